@@ -1,0 +1,1 @@
+"""What every layer shares: array helpers, errors, memory, threads and progress."""

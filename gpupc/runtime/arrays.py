@@ -1,0 +1,38 @@
+"""Array types, and the few index idioms that replace loops over nodes."""
+
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Bools: TypeAlias = NDArray[np.bool_]
+Bytes: TypeAlias = NDArray[np.uint8]
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.signedinteger[Any]]
+Array: TypeAlias = Any  # of NumPy or of CuPy
+
+
+def offsets(lengths: Ints) -> Ints:
+    """Where each of these runs starts when they are laid end to end, and then their total."""
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=starts[1:])
+    return starts
+
+
+def ranges(starts: Ints, lengths: Ints) -> Ints:
+    """`range(start, start + length)` for each pair, laid end to end."""
+    placed = offsets(lengths)
+    indices: Ints = np.arange(placed[-1]) + np.repeat(starts - placed[:-1], lengths)
+    return indices
+
+
+def spans(costs: Floats | Ints, limit: float) -> Iterator[slice]:
+    """Cut a sequence into slices that cost at most `limit`, or hold a single element."""
+    totals = np.cumsum(costs, dtype=np.float64)
+    start = 0
+    while start < len(totals):
+        spent = totals[start - 1] if start else 0.0
+        stop = max(int(totals.searchsorted(spent + limit, "right")), start + 1)
+        yield slice(start, stop)
+        start = stop
