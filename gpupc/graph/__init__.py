@@ -1,0 +1,1 @@
+"""Graphs and what follows from them alone: orientation, d-separation, equivalence, metrics."""

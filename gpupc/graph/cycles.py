@@ -1,0 +1,89 @@
+"""Which arcs lie on a directed cycle: in bulk, and in a graph that grows arc by arc."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from gpupc.graph.adjacency import Adjacency
+from gpupc.runtime.arrays import Bools, Ints, offsets
+
+# One pass over the whole graph costs about as much as this many searches, plus one per 200 edges.
+_SEARCHES_PER_PASS = 200
+
+
+def strong_components(adjacency: Adjacency, arcs: Bools) -> Ints:
+    """Label the nodes by their strong component in the graph of the flagged arcs."""
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import connected_components
+
+    starts, neighbors, _ = adjacency.rows
+    kept = arcs[adjacency.rows.arcs]
+    structure = neighbors[kept].astype(np.int32), offsets(kept)[starts].astype(np.int32)
+    matrix = csr_array((np.ones(len(structure[0])), *structure), shape=(adjacency.size,) * 2)
+    labels: Ints = connected_components(matrix, connection="strong")[1]
+    return labels
+
+
+def cyclic_arcs(adjacency: Adjacency, arcs: Bools) -> Bools:
+    """Those of the flagged arcs that lie on a cycle of flagged arcs. Opposite arcs are a cycle."""
+    if not arcs.any():
+        return arcs.copy()
+    labels = strong_components(adjacency, arcs)
+    return arcs & np.repeat(labels[adjacency.lo] == labels[adjacency.hi], 2)
+
+
+class CycleFinder:
+    """A changing set of arcs, which tells whether one of them lies on a cycle.
+
+    `possible` flags every arc that it may ever hold. Only those inside a strong component of them
+    all can close a cycle, so it stores and searches no others.
+    """
+
+    def __init__(self, adjacency: Adjacency, held: Bools, possible: Bools) -> None:
+        self._adjacency = adjacency
+        risky = cyclic_arcs(adjacency, possible)
+        self._risky = risky.tobytes()
+        self._held = bytearray(len(risky))
+        self._tails: list[int] = adjacency.tails.tolist()
+        self._children: list[list[int]] = [[] for _ in range(adjacency.size)]
+        self._parents: list[list[int]] = [[] for _ in range(adjacency.size)]
+        self.add(np.flatnonzero(held & risky).tolist())
+
+    def add(self, arcs: Collection[int]) -> None:
+        for arc in arcs:
+            if self._risky[arc]:
+                tail, head = self._tails[arc], self._tails[arc ^ 1]
+                self._children[tail].append(head)
+                self._parents[head].append(tail)
+                self._held[arc] = True
+
+    def remove(self, arcs: Collection[int]) -> None:
+        for arc in arcs:
+            if self._risky[arc]:
+                tail, head = self._tails[arc], self._tails[arc ^ 1]
+                self._children[tail].remove(head)
+                self._parents[head].remove(tail)
+                self._held[arc] = False
+
+    def on_cycles(self, arcs: Collection[int]) -> set[int]:
+        """Those of these held arcs that lie on a cycle."""
+        if len(arcs) > _SEARCHES_PER_PASS + len(self._held) // 400:
+            cyclic = cyclic_arcs(self._adjacency, np.frombuffer(self._held, np.bool_)).tobytes()
+            return {arc for arc in arcs if cyclic[arc]}
+        return {arc for arc in arcs if self._risky[arc] and self._returns(arc)}
+
+    def _returns(self, arc: int) -> bool:
+        """Search from the arc's head and back from its tail, always on the narrower side."""
+        tail, head = self._tails[arc], self._tails[arc ^ 1]
+        step, other_step = self._children.__getitem__, self._parents.__getitem__
+        front, other_front = {head}, {tail}
+        seen, other_seen = {head}, {tail}
+        while front:
+            if len(front) > len(other_front):
+                step, other_step = other_step, step
+                front, other_front, seen, other_seen = other_front, front, other_seen, seen
+            front = set().union(*map(step, front)) - seen
+            if not front.isdisjoint(other_seen):
+                return True
+            seen |= front
+        return False

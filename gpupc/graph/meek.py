@@ -1,0 +1,118 @@
+"""Meek's (1995) four rules, as predicates on a partly directed graph."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from itertools import combinations
+
+import numpy as np
+
+from gpupc.graph.adjacency import Adjacency, Triples
+from gpupc.runtime.arrays import Bools
+
+Pair = tuple[int, int]
+
+
+class Pattern:
+    """The surroundings of a graph's undirected edges, which is all that the rules look at."""
+
+    def __init__(self, adjacency: Adjacency, arrows: Bools, ambiguous: Triples | None) -> None:
+        self._size = adjacency.size
+        self.tails: list[int] = adjacency.tails.tolist()
+        undirected = ~(arrows[::2] | arrows[1::2])
+        self.adjacent: defaultdict[int, set[int]] = defaultdict(set)
+        self.parents: defaultdict[int, set[int]] = defaultdict(set)
+        self.undirected: defaultdict[int, dict[int, int]] = defaultdict(dict)  # neighbour: arc
+        for arc in np.flatnonzero(np.repeat(undirected, 2)).tolist():
+            self.undirected[self.tails[arc]][self.tails[arc ^ 1]] = arc
+        starts, neighbors = adjacency.rows.starts.tolist(), adjacency.rows.neighbors.tolist()
+        for node in self.undirected:
+            self.adjacent[node] = set(neighbors[starts[node] : starts[node + 1]])
+        self._ambiguous: set[int] = set()
+        if ambiguous is not None:
+            x, m, y, xm, ym = ambiguous
+            keys = (m * self._size + x) * self._size + y
+            self._ambiguous.update(keys[undirected[xm] | undirected[ym]].tolist())
+        self._fresh: defaultdict[int, set[int]] = defaultdict(set)  # parents not yet followed up
+        self._waiting: defaultdict[int, set[int]] = defaultdict(set)
+        near = np.zeros(adjacency.size, np.bool_)
+        near[list(self.undirected)] = True
+        self.orient(
+            np.flatnonzero(arrows & (near[adjacency.tails] | near[adjacency.heads])).tolist()
+        )
+
+    def orient(self, arcs: Iterable[int]) -> None:
+        for arc in arcs:
+            tail, head = self.tails[arc], self.tails[arc ^ 1]
+            self.parents[head].add(tail)
+            if head in self.undirected:
+                self._fresh[head].add(tail)
+                if self.undirected[head].pop(tail, None) is not None:
+                    del self.undirected[tail][head]
+
+    def passable(self, a: int, m: int, b: int) -> bool:
+        """Whether a - m - b is unshielded and not ambiguous. Node b has an undirected edge."""
+        key = (m * self._size + min(a, b)) * self._size + max(a, b)
+        return a not in self.adjacent[b] and key not in self._ambiguous
+
+    def newly_implied(self) -> dict[int, int]:
+        """The arcs that the arrows added since the last call imply, each with its rule."""
+        implied: dict[int, int] = {}
+        shielded: set[int] = set()
+        fresh, self._fresh = self._fresh, defaultdict(set)
+        for node, parents in fresh.items():
+            shielded.update(self._waiting.get(node, ()))
+            for other, arc in self.undirected[node].items():
+                if rule_1(self, node, other, parents):
+                    implied[arc] = 1
+                for parent in parents & self.adjacent[other]:
+                    shielded.add(arc ^ 1)
+                    self._waiting[parent].add(arc ^ 1)
+        for arc in shielded - implied.keys():
+            if rule := self.rule_for(arc):
+                implied[arc] = rule
+        return implied
+
+    def rule_for(self, arc: int) -> int:
+        """The first rule that implies this arc, or 0 if none does or its edge is directed."""
+        a, b = self.tails[arc], self.tails[arc ^ 1]
+        if b not in self.undirected[a]:
+            return 0
+        if rule_1(self, a, b, self.parents[a]):
+            return 1
+        shields = self.parents[b] & self.adjacent[a]
+        rules = enumerate((rule_2, rule_3, rule_4), start=2)
+        return next((number for number, rule in rules if rule(self, a, b, shields)), 0)
+
+
+# Each rule tells whether a - b must be a -> b. `shields` are b's parents that are adjacent to a.
+
+
+def rule_1(graph: Pattern, a: int, b: int, parents: Collection[int]) -> bool:
+    """c -> a - b, with c and b not adjacent: the reverse would be a new collider."""
+    return any(graph.passable(c, a, b) for c in parents)
+
+
+def rule_2(graph: Pattern, a: int, b: int, shields: set[int]) -> bool:
+    """a -> c -> b: the reverse would be a cycle."""
+    return any(a in graph.parents[c] for c in shields)
+
+
+def rule_3(graph: Pattern, a: int, b: int, shields: set[int]) -> bool:
+    """a - c -> b and a - d -> b, with c and d not adjacent."""
+    sides = [c for c in shields if c in graph.undirected[a]]
+    return any(graph.passable(c, a, d) for c, d in combinations(sides, 2))
+
+
+def rule_4(graph: Pattern, a: int, b: int, shields: set[int]) -> bool:
+    """a - c -> d -> b, with a and d adjacent, and c and b not."""
+    sides = graph.undirected[a].keys()
+    return any(graph.passable(c, a, b) for d in shields for c in sides & graph.parents[d])
+
+
+def complete(adjacency: Adjacency, arrows: Bools) -> Bools:
+    """Close `arrows` under the rules. They must be some DAG's, so that no two claims clash."""
+    pattern, arrows = Pattern(adjacency, arrows, None), arrows.copy()
+    while implied := list(pattern.newly_implied()):
+        pattern.orient(implied)
+        arrows[implied] = True
+    return arrows

@@ -1,0 +1,41 @@
+"""Variable names: any hashable labels, looked up with a helpful error."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from difflib import get_close_matches
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def positions(names: Iterable[Hashable]) -> dict[Hashable, int]:
+    """Map each name to its position, refusing a name that comes twice."""
+    found: dict[Hashable, int] = {}
+    for position, name in enumerate(names):
+        if found.setdefault(name, position) != position:
+            raise ValueError(f"two variables are named {name!r}")
+    return found
+
+
+def lookup(known: Mapping[Hashable, int], name: Hashable) -> int:
+    """The position of `name`, or a ValueError that suggests the nearest known name."""
+    try:
+        return known[name]
+    except (KeyError, TypeError):
+        spellings = {str(other).casefold(): other for other in known}
+    nearest = get_close_matches(str(name).casefold(), spellings, n=1, cutoff=0)
+    hint = f"; the nearest name is {spellings[nearest[0]]!r}" if nearest else ""
+    raise ValueError(f"no variable is named {name!r}{hint}")
+
+
+def labels(names: Sequence[Hashable]) -> NDArray[Any]:
+    """The names as an array to index: integers if all are, else the objects themselves."""
+    if all(type(name) is int and abs(name) < 2**63 for name in names):
+        return np.array(names, np.int64)
+    return np.fromiter(names, object, len(names))
+
+
+def listed(names: Sequence[Hashable], limit: int = 5) -> str:
+    """The first few names, for a message."""
+    shown = ", ".join(map(repr, names[:limit]))
+    return shown if len(names) <= limit else f"{shown} and {len(names) - limit:,} more"
