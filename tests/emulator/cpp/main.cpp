@@ -108,7 +108,8 @@ void serve_launch() {
 }
 
 void name_thread() {
-  if (current) std::fprintf(stderr, "thread %u of block %u: ", current->index, current->block->index);
+  if (!current) return;
+  std::fprintf(stderr, "thread %u of block %u: ", current->index, current->block->index);
 }
 
 }  // namespace
