@@ -1,18 +1,20 @@
 """Add collider claims to a graph, the strongest first, without closing a cycle."""
 
 from collections.abc import Iterator
+from itertools import count
 
 import numpy as np
 
 from gpupc.graph.adjacency import Adjacency, Triples
+from gpupc.graph.closure import Closure
 from gpupc.graph.conflicts import Conflicts, Reason
-from gpupc.graph.cycles import CycleFinder
+from gpupc.graph.cycles import cyclic_arcs
 from gpupc.runtime.arrays import Bools, Floats, Ints
 
 TIE = 1e-6  # strengths this close, relatively, may differ only by rounding
-_CLAIMS_AT_ONCE = 8192
+_OPEN_CLAIMS = 4096
 
-Claim = tuple[int, int, int]  # its rank, and its two arcs
+Claim = tuple[int, int, int]  # its place in the chunk, and its two arcs
 
 
 def add_colliders(
@@ -23,9 +25,15 @@ def add_colliders(
     claimed = claimed[np.argsort(-strength[claimed])]  # NaN sorts last
     x, m, y, xm, ym = (column[claimed] for column in triples)
     first, second = 2 * xm + (x > m), 2 * ym + (y > m)
-    arrows, withdrawn = _add(adjacency, arrows, first, second, batches(strength[claimed]))
-    reason = np.where(arrows[first] & arrows[second], -1, Reason.REVERSES)
-    reason[list(withdrawn)] = list(withdrawn.values())
+    arrows, batch = arrows.copy(), batches(strength[claimed])
+    reason = np.full(len(claimed), -1)
+    for ranks in _chunks(arrows, first, second, batch):
+        claims = np.column_stack([first[ranks], second[ranks]])
+        if batch[ranks[0]] == batch[ranks[-1]]:
+            reason[ranks] = _add_batch(adjacency, arrows, claims)
+        else:
+            reason[ranks] = _add_in_turn(adjacency, arrows, claims, batch[ranks])
+    reason[(reason < 0) & ~(arrows[first] & arrows[second])] = Reason.REVERSES
     lost = np.flatnonzero(reason >= 0)
     return arrows, Conflicts(np.zeros_like(lost), x[lost], m[lost], y[lost], reason[lost])
 
@@ -41,44 +49,60 @@ def batches(falling: Floats) -> Ints:
     return numbers
 
 
-def _add(
-    adjacency: Adjacency, arrows: Bools, first: Ints, second: Ints, batch: Ints
-) -> tuple[Bools, dict[int, Reason]]:
-    possible = arrows.copy()
-    possible[first] = possible[second] = True
-    finder = CycleFinder(adjacency, arrows, possible)
-    held = bytearray(arrows.tobytes())
-    withdrawn: dict[int, Reason] = {}
-    for claims in _open_batches(held, first, second, batch):
-        new = {arc for claim in claims for arc in claim[1:] if not held[arc]}
-        finder.add(new)
-        cyclic = finder.on_cycles(new)
-        for rank, one, other in claims:
+def _chunks(arrows: Bools, first: Ints, second: Ints, batch: Ints) -> Iterator[Ints]:
+    """The ranks of the claims that could add an arrow, as `arrows` then stands, some at a time.
+
+    A chunk is whole batches. It is larger than `_OPEN_CLAIMS` only if it is a single batch.
+    """
+    start = 0
+    while start < len(batch):
+        stop = int(batch.searchsorted(batch[start : start + 16 * _OPEN_CLAIMS][-1], "right"))
+        a, b = first[start:stop], second[start:stop]
+        ranks = start + np.flatnonzero(~(arrows[a ^ 1] | arrows[b ^ 1] | arrows[a] & arrows[b]))
+        if len(ranks) > _OPEN_CLAIMS:
+            stop = int(batch.searchsorted(max(batch[ranks[_OPEN_CLAIMS]], batch[ranks[0]] + 1)))
+        if len(ranks):
+            yield ranks[ranks < stop]
+        start = stop
+
+
+def _add_batch(adjacency: Adjacency, arrows: Bools, claims: Ints) -> Ints:
+    """Add one batch of open claims, a pair of arcs each. Return the reason for each, or -1."""
+    together = arrows.copy()
+    together[claims] = True
+    cyclic = (cyclic_arcs(adjacency, together) & ~arrows)[claims].any(axis=1)
+    arrows[claims[~cyclic]] = True
+    return np.select([together[claims ^ 1].any(axis=1), cyclic], [Reason.OPPOSED, Reason.CYCLE], -1)
+
+
+def _add_in_turn(adjacency: Adjacency, arrows: Bools, claims: Ints, batch: Ints) -> Ints:
+    """Do as `_add_batch` does for many small batches, without a pass over the graph for each."""
+    closure = Closure(adjacency, arrows, claims[~arrows[claims]])
+    held = arrows.data  # far quicker than NumPy for single flags
+    reasons = np.full(len(claims), -1)
+    for group in _open_batches(held, claims, batch):
+        new = {arc for claim in group for arc in claim[1:] if not held[arc]}
+        cyclic = closure.add(new)
+        for place, one, other in group:
             if one in cyclic or other in cyclic:
                 opposed = one ^ 1 in new or other ^ 1 in new
-                withdrawn[rank] = Reason.OPPOSED if opposed else Reason.CYCLE
+                reasons[place] = Reason.OPPOSED if opposed else Reason.CYCLE
             else:
                 held[one] = held[other] = True
         if cyclic:
-            finder.remove([arc for arc in new if not held[arc]])
-    return np.frombuffer(held, np.bool_), withdrawn
+            closure.take_back(new, keep={arc for arc in new if held[arc]})
+    return reasons
 
 
-def _open_batches(held: bytearray, first: Ints, second: Ints, batch: Ints) -> Iterator[list[Claim]]:
+def _open_batches(held: memoryview, claims: Ints, batch: Ints) -> Iterator[list[Claim]]:
     """Each batch's claims that reverse no arrow and bring a new one, as `held` then stands."""
-    flags = np.frombuffer(held, np.bool_)
-    claims: list[Claim] = []
+    group: list[Claim] = []
     current = -1
-    for start in range(0, len(batch), _CLAIMS_AT_ONCE):
-        a, b = first[start : start + _CLAIMS_AT_ONCE], second[start : start + _CLAIMS_AT_ONCE]
-        ranks = start + np.flatnonzero(~(flags[a ^ 1] | flags[b ^ 1] | flags[a] & flags[b]))
-        columns = (column.tolist() for column in (ranks, first[ranks], second[ranks], batch[ranks]))
-        for rank, one, other, number in zip(*columns, strict=True):
-            if claims and number != current:
-                yield claims
-                claims = []
-            if not (held[one ^ 1] or held[other ^ 1] or (held[one] and held[other])):
-                claims.append((rank, one, other))
-                current = number
-    if claims:
-        yield claims
+    for place, one, other, number in zip(count(), *claims.T.tolist(), batch.tolist()):
+        if group and number != current:
+            yield group
+            group = []
+        if not (held[one ^ 1] or held[other ^ 1] or (held[one] and held[other])):
+            group.append((place, one, other))
+            current = number
+    yield group

@@ -1,6 +1,7 @@
 """Which arcs lie on a directed cycle: in bulk, and in a graph that grows arc by arc."""
 
 from collections.abc import Collection
+from graphlib import TopologicalSorter
 
 import numpy as np
 
@@ -30,6 +31,18 @@ def cyclic_arcs(adjacency: Adjacency, arcs: Bools) -> Bools:
         return arcs.copy()
     labels = strong_components(adjacency, arcs)
     return arcs & np.repeat(labels[adjacency.lo] == labels[adjacency.hi], 2)
+
+
+def heights(adjacency: Adjacency, arrows: Bools) -> Ints:
+    """Number the nodes of an acyclic graph from 0, so that every arrow points to a lower one."""
+    if not arrows.any():
+        return np.arange(adjacency.size)
+    # SciPy's depth-first search labels the components in just this order, but does not promise to.
+    labels = strong_components(adjacency, arrows)
+    if (labels[adjacency.tails[arrows]] > labels[adjacency.heads[arrows]]).all():
+        return labels
+    order = TopologicalSorter(dict(enumerate(adjacency.lists(arrows)))).static_order()
+    return np.argsort(list(order))
 
 
 class CycleFinder:
