@@ -29,6 +29,11 @@ class Rows(NamedTuple):
     arcs: Ints  # the arc from v to each
 
 
+def reverse(arcs: Bools) -> Bools:
+    """Flag the reverse of each flagged arc."""
+    return np.column_stack([arcs[1::2], arcs[::2]]).ravel()
+
+
 class Adjacency:
     """Edges `lo[e] - hi[e]`: unique, with lo < hi, sorted by (lo, hi). An edge's id is e.
 
@@ -38,8 +43,11 @@ class Adjacency:
 
     def __init__(self, size: int, lo: Ints, hi: Ints) -> None:
         self.size = int(size)
-        self.lo: Ints = np.asarray(lo, np.int64)
-        self.hi: Ints = np.asarray(hi, np.int64)
+        self.lo: Ints = np.array(lo, np.int64)
+        self.hi: Ints = np.array(hi, np.int64)
+
+    def __reduce__(self) -> tuple[type, tuple[int, Ints, Ints]]:
+        return Adjacency, (self.size, self.lo, self.hi)  # without what is cached
 
     @cached_property
     def tails(self) -> Ints:
@@ -66,20 +74,21 @@ class Adjacency:
         keys = np.minimum(a, b).astype(np.int64) * self.size + np.maximum(a, b)
         return self._find(keys.ravel()).reshape(keys.shape)
 
-    def arc_ids(self, tails: Ints, heads: Ints) -> Ints:
-        """The id of each arc tail -> head, negative where the two are not adjacent."""
-        return 2 * self.edge_ids(tails, heads) + (tails > heads)
+    def restricted(self, arcs: Bools) -> tuple[Ints, Ints]:
+        """The `starts` and `neighbors` of `rows`, with only the flagged arcs."""
+        kept = np.flatnonzero(arcs[self.rows.arcs])
+        counts = np.bincount(self._owners[kept], minlength=self.size)
+        return offsets(counts), self.rows.neighbors[kept]
 
     def lists(self, arcs: Bools) -> list[list[int]]:
         """For each node, the heads of the flagged arcs that leave it."""
-        kept = arcs[self.rows.arcs]
-        heads, starts = self.rows.neighbors[kept].tolist(), offsets(kept)[self.rows.starts].tolist()
+        starts, heads = (array.tolist() for array in self.restricted(arcs))
         return [heads[start:stop] for start, stop in pairwise(starts)]
 
     def unshielded_triples(self) -> Triples:
         starts, neighbors, arcs = self.rows
         edges = arcs >> 1
-        centres = np.repeat(np.arange(self.size), self.degrees)
+        centres = self._owners
         later = starts[centres + 1] - np.arange(len(centres)) - 1
         pairs = [self._unshielded_pairs(span, later[span]) for span in spans(later, _PAIRS_AT_ONCE)]
         left, right = np.concatenate([np.empty((2, 0), np.int64), *pairs], axis=1)
@@ -99,6 +108,11 @@ class Adjacency:
         places = self._keys.searchsorted(keys[likely]).clip(max=len(self._keys) - 1)
         ids[likely] = np.where(self._keys[places] == keys[likely], places, -1)
         return ids
+
+    @cached_property
+    def _owners(self) -> Ints:
+        """The node whose row holds each place in `rows`."""
+        return np.repeat(np.arange(self.size), self.degrees)
 
     @cached_property
     def _keys(self) -> Ints:

@@ -5,11 +5,8 @@ from graphlib import TopologicalSorter
 
 import numpy as np
 
-from gpupc.graph.adjacency import Adjacency
-from gpupc.runtime.arrays import Bools, Ints, offsets
-
-# One pass over the whole graph costs about as much as this many searches, plus one per 200 edges.
-_SEARCHES_PER_PASS = 200
+from gpupc.graph.adjacency import Adjacency, reverse
+from gpupc.runtime.arrays import Bools, Ints
 
 
 def strong_components(adjacency: Adjacency, arcs: Bools) -> Ints:
@@ -17,10 +14,8 @@ def strong_components(adjacency: Adjacency, arcs: Bools) -> Ints:
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import connected_components
 
-    starts, neighbors, _ = adjacency.rows
-    kept = arcs[adjacency.rows.arcs]
-    structure = neighbors[kept].astype(np.int32), offsets(kept)[starts].astype(np.int32)
-    matrix = csr_array((np.ones(len(structure[0])), *structure), shape=(adjacency.size,) * 2)
+    starts, heads = (array.astype(np.int32) for array in adjacency.restricted(arcs))
+    matrix = csr_array((np.ones(len(heads)), heads, starts), shape=(adjacency.size,) * 2)
     labels: Ints = connected_components(matrix, connection="strong")[1]
     return labels
 
@@ -30,7 +25,23 @@ def cyclic_arcs(adjacency: Adjacency, arcs: Bools) -> Bools:
     if not arcs.any():
         return arcs.copy()
     labels = strong_components(adjacency, arcs)
-    return arcs & np.repeat(labels[adjacency.lo] == labels[adjacency.hi], 2)
+    inside: Bools = labels[adjacency.lo] == labels[adjacency.hi]
+    return arcs & np.repeat(inside, 2)
+
+
+def find_cycle(adjacency: Adjacency, arcs: Bools) -> list[int]:
+    """The nodes of some cycle of the flagged arcs, in order; empty if there is none."""
+    cyclic = cyclic_arcs(adjacency, arcs)
+    onward = dict(
+        zip(adjacency.tails[cyclic].tolist(), adjacency.heads[cyclic].tolist(), strict=True)
+    )
+    if not onward:
+        return []
+    steps: dict[int, int] = {}
+    node = min(onward)
+    while node not in steps:
+        steps[node], node = len(steps), onward[node]
+    return list(steps)[steps[node] :]
 
 
 def heights(adjacency: Adjacency, arrows: Bools) -> Ints:
@@ -56,11 +67,11 @@ class CycleFinder:
         self._adjacency = adjacency
         risky = cyclic_arcs(adjacency, possible)
         self._risky = risky.tobytes()
-        self._held = bytearray(len(risky))
+        self._held = bytearray((held & risky).tobytes())
+        self._visits_left = 0
         self._tails: list[int] = adjacency.tails.tolist()
-        self._children: list[list[int]] = [[] for _ in range(adjacency.size)]
-        self._parents: list[list[int]] = [[] for _ in range(adjacency.size)]
-        self.add(np.flatnonzero(held & risky).tolist())
+        self._children = adjacency.lists(held & risky)
+        self._parents = adjacency.lists(reverse(held & risky))
 
     def add(self, arcs: Collection[int]) -> None:
         for arc in arcs:
@@ -80,10 +91,14 @@ class CycleFinder:
 
     def on_cycles(self, arcs: Collection[int]) -> set[int]:
         """Those of these held arcs that lie on a cycle."""
-        if len(arcs) > _SEARCHES_PER_PASS + len(self._held) // 400:
-            cyclic = cyclic_arcs(self._adjacency, np.frombuffer(self._held, np.bool_)).tobytes()
-            return {arc for arc in arcs if cyclic[arc]}
-        return {arc for arc in arcs if self._risky[arc] and self._returns(arc)}
+        # Searches go on until they have cost about what one pass over the whole graph does.
+        self._visits_left = 500 + len(self._held) // 20
+        risky = [arc for arc in arcs if self._risky[arc]]
+        cyclic = {arc for arc in risky if self._visits_left > 0 and self._returns(arc)}
+        if self._visits_left > 0:
+            return cyclic
+        flags = cyclic_arcs(self._adjacency, np.frombuffer(self._held, np.bool_)).tobytes()
+        return {arc for arc in risky if flags[arc]}
 
     def _returns(self, arc: int) -> bool:
         """Search from the arc's head and back from its tail, always on the narrower side."""
@@ -91,10 +106,11 @@ class CycleFinder:
         step, other_step = self._children.__getitem__, self._parents.__getitem__
         front, other_front = {head}, {tail}
         seen, other_seen = {head}, {tail}
-        while front:
+        while front and self._visits_left > 0:
             if len(front) > len(other_front):
                 step, other_step = other_step, step
                 front, other_front, seen, other_seen = other_front, front, other_seen, seen
+            self._visits_left -= len(front)
             front = set().union(*map(step, front)) - seen
             if not front.isdisjoint(other_seen):
                 return True

@@ -5,6 +5,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from gpupc.runtime.arrays import Bools
+
 Marks: TypeAlias = NDArray[np.int8]  # a row per edge: the marks at its first and second node
 
 CIRCLE, ARROW, TAIL = 1, 2, 3
@@ -29,7 +31,7 @@ def _spellings() -> NDArray[np.int8]:
 _KIND_OF = _spellings()
 
 
-def spell(marks: Marks) -> tuple[NDArray[np.int8], NDArray[np.bool_]]:
+def spell(marks: Marks) -> tuple[NDArray[np.int8], Bools]:
     """Each edge's position in `KINDS`, and whether it reads from its second node to its first."""
     forward, backward = _KIND_OF[marks[:, 0], marks[:, 1]], _KIND_OF[marks[:, 1], marks[:, 0]]
     return np.maximum(forward, backward), forward < 0
@@ -38,3 +40,9 @@ def spell(marks: Marks) -> tuple[NDArray[np.int8], NDArray[np.bool_]]:
 def directed_marks(direction: NDArray[np.integer]) -> Marks:
     """Marks for edges that point forward (+1), backward (-1) or neither way (0)."""
     return np.array([(TAIL, TAIL), (TAIL, ARROW), (ARROW, TAIL)], np.int8)[direction]
+
+
+def directions(arrows: Bools) -> NDArray[np.int8]:
+    """A direction per edge, from a flag per arc."""
+    direction: NDArray[np.int8] = np.subtract(arrows[::2], arrows[1::2], dtype=np.int8)
+    return direction

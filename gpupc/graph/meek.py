@@ -6,39 +6,36 @@ from itertools import combinations
 
 import numpy as np
 
-from gpupc.graph.adjacency import Adjacency, Triples
+from gpupc.graph.adjacency import Adjacency, Triples, reverse
 from gpupc.runtime.arrays import Bools
-
-Pair = tuple[int, int]
 
 
 class Pattern:
     """The surroundings of a graph's undirected edges, which is all that the rules look at."""
 
     def __init__(self, adjacency: Adjacency, arrows: Bools, ambiguous: Triples | None) -> None:
+        loose = ~(arrows | reverse(arrows))
         self._size = adjacency.size
+        self._ambiguous = set() if ambiguous is None else self._keys(ambiguous, loose[::2])
+        self._fresh: defaultdict[int, set[int]] = defaultdict(set)  # parents not yet followed up
+        # Per node d, the arcs a -> b with d -> b and d adjacent to a. Rules 2 to 4 all need such
+        # a node, and once it is there only a new parent of d can make them apply.
+        self._waiting: defaultdict[int, set[int]] = defaultdict(set)
         self.tails: list[int] = adjacency.tails.tolist()
-        undirected = ~(arrows[::2] | arrows[1::2])
-        self.adjacent: defaultdict[int, set[int]] = defaultdict(set)
         self.parents: defaultdict[int, set[int]] = defaultdict(set)
         self.undirected: defaultdict[int, dict[int, int]] = defaultdict(dict)  # neighbour: arc
-        for arc in np.flatnonzero(np.repeat(undirected, 2)).tolist():
+        for arc in np.flatnonzero(loose).tolist():
             self.undirected[self.tails[arc]][self.tails[arc ^ 1]] = arc
         starts, neighbors = adjacency.rows.starts.tolist(), adjacency.rows.neighbors.tolist()
-        for node in self.undirected:
-            self.adjacent[node] = set(neighbors[starts[node] : starts[node + 1]])
-        self._ambiguous: set[int] = set()
-        if ambiguous is not None:
-            x, m, y, xm, ym = ambiguous
-            keys = (m * self._size + x) * self._size + y
-            self._ambiguous.update(keys[undirected[xm] | undirected[ym]].tolist())
-        self._fresh: defaultdict[int, set[int]] = defaultdict(set)  # parents not yet followed up
-        self._waiting: defaultdict[int, set[int]] = defaultdict(set)
-        near = np.zeros(adjacency.size, np.bool_)
-        near[list(self.undirected)] = True
-        self.orient(
-            np.flatnonzero(arrows & (near[adjacency.tails] | near[adjacency.heads])).tolist()
-        )
+        self.adjacent = {v: set(neighbors[starts[v] : starts[v + 1]]) for v in self.undirected}
+        near = np.bincount(adjacency.tails[loose], minlength=adjacency.size) > 0
+        relevant = arrows & (near[adjacency.tails] | near[adjacency.heads])
+        self.orient(np.flatnonzero(relevant).tolist())
+
+    def _keys(self, triples: Triples, undirected: Bools) -> set[int]:
+        kept = np.flatnonzero(undirected[triples.xm] | undirected[triples.ym])
+        x, m, y = triples.x[kept], triples.m[kept], triples.y[kept]
+        return set(((m * self._size + x) * self._size + y).tolist())
 
     def orient(self, arcs: Iterable[int]) -> None:
         for arc in arcs:

@@ -8,12 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 
+def plain(name: Hashable) -> Hashable:
+    """NumPy's integers and strings as Python's, which print and export as they read."""
+    return name.item() if isinstance(name, np.integer | np.str_) else name
+
+
 def positions(names: Iterable[Hashable]) -> dict[Hashable, int]:
     """Map each name to its position, refusing a name that comes twice."""
     found: dict[Hashable, int] = {}
     for position, name in enumerate(names):
-        if found.setdefault(name, position) != position:
-            raise ValueError(f"two variables are named {name!r}")
+        if not isinstance(name, Hashable):
+            raise ValueError(f"{name!r} cannot name a variable: it is not hashable")
+        if found.setdefault(plain(name), position) != position:
+            raise ValueError(f"two variables are named {plain(name)!r}")
     return found
 
 
@@ -26,6 +33,13 @@ def lookup(known: Mapping[Hashable, int], name: Hashable) -> int:
     nearest = get_close_matches(str(name).casefold(), spellings, n=1, cutoff=0)
     hint = f"; the nearest name is {spellings[nearest[0]]!r}" if nearest else ""
     raise ValueError(f"no variable is named {name!r}{hint}")
+
+
+def require_same(names: Sequence[Hashable], others: Sequence[Hashable]) -> None:
+    """Refuse two graphs' names unless they differ only in order."""
+    for which, own, known in ("first", names, set(others)), ("second", others, set(names)):
+        if extra := [name for name in own if name not in known]:
+            raise ValueError(f"the variables differ: only the {which} graph has {listed(extra)}")
 
 
 def labels(names: Sequence[Hashable]) -> NDArray[Any]:

@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gpupc.graph.adjacency import Adjacency, Triples
+from gpupc.graph.adjacency import Adjacency, Triples, reverse
 from gpupc.graph.colliders import add_colliders
 from gpupc.graph.conflicts import Conflicts, Reason
 from gpupc.graph.cycles import CycleFinder
+from gpupc.graph.marks import directions
 from gpupc.graph.meek import Pattern
 from gpupc.runtime.arrays import Bools, Floats
 
@@ -31,9 +32,9 @@ def orient(
     """
     arrows = np.zeros(2 * len(adjacency.lo), np.bool_)
     arrows, dropped = add_colliders(adjacency, arrows, triples, colliders, strength)
-    unclear = Triples(*(column[ambiguous] for column in triples))
-    arrows, withdrawn = add_implied(adjacency, arrows, unclear)
-    return Orientation(arrows[::2].astype(np.int8) - arrows[1::2], dropped + withdrawn)
+    unclear = np.flatnonzero(ambiguous)
+    arrows, withdrawn = add_implied(adjacency, arrows, Triples(*(c[unclear] for c in triples)))
+    return Orientation(directions(arrows), dropped + withdrawn)
 
 
 def add_implied(adjacency: Adjacency, arrows: Bools, ambiguous: Triples) -> tuple[Bools, Conflicts]:
@@ -43,7 +44,7 @@ def add_implied(adjacency: Adjacency, arrows: Bools, ambiguous: Triples) -> tupl
     same cycle. So it stays in the finder, and is tried again only when a standing claim lapses.
     """
     pattern, arrows = Pattern(adjacency, arrows, ambiguous), arrows.copy()
-    finder = CycleFinder(adjacency, arrows, ~arrows.reshape(-1, 2)[:, ::-1].ravel())
+    finder = CycleFinder(adjacency, arrows, ~reverse(arrows))
     standing: set[int] = set()
     fragile: set[int] = set()  # rules 3 and 4 need undirected edges, so their claims can lapse
     withdrawn: dict[int, tuple[int, Reason]] = {}
