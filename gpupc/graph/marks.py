@@ -39,7 +39,8 @@ def spell(marks: Marks) -> tuple[NDArray[np.int8], Bools]:
 
 def directed_marks(direction: NDArray[np.integer]) -> Marks:
     """Marks for edges that point forward (+1), backward (-1) or neither way (0)."""
-    return np.array([(TAIL, TAIL), (TAIL, ARROW), (ARROW, TAIL)], np.int8)[direction]
+    by_direction: Marks = np.array([(TAIL, TAIL), (TAIL, ARROW), (ARROW, TAIL)], np.int8)
+    return by_direction.take(direction, axis=0)
 
 
 def directions(arrows: Bools) -> NDArray[np.int8]:

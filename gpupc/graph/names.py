@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gpupc.runtime.text import listing
+
 
 def plain(name: Hashable) -> Hashable:
     """NumPy's integers and strings as Python's, which print and export as they read."""
@@ -49,7 +51,6 @@ def labels(names: Sequence[Hashable]) -> NDArray[Any]:
     return np.fromiter(names, object, len(names))
 
 
-def listed(names: Sequence[Hashable], limit: int = 5) -> str:
+def listed(names: Sequence[Hashable]) -> str:
     """The first few names, for a message."""
-    shown = ", ".join(map(repr, names[:limit]))
-    return shown if len(names) <= limit else f"{shown} and {len(names) - limit:,} more"
+    return listing([repr(name) for name in names])
