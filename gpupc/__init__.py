@@ -1,3 +1,27 @@
 """Causal discovery: from a table of observations to a causal graph."""
 
+from gpupc.citests.oracle import Oracle
+from gpupc.constraint.pc import pc, skeleton
+from gpupc.constraint.result import PCResult, SearchInterrupted
+from gpupc.data.correlation import Correlation
+from gpupc.data.simulation import simulate
+from gpupc.graph.graph import Graph
+from gpupc.graph.metrics import compare
+from gpupc.runtime.errors import GpupcWarning, GpuUnavailableError, TooLargeError
+
 __version__ = "0.1.0"
+
+__all__ = [
+    "Correlation",
+    "GpuUnavailableError",
+    "GpupcWarning",
+    "Graph",
+    "Oracle",
+    "PCResult",
+    "SearchInterrupted",
+    "TooLargeError",
+    "compare",
+    "pc",
+    "simulate",
+    "skeleton",
+]

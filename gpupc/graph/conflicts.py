@@ -33,6 +33,10 @@ class Conflicts:
     other_parent: Ints  # -1 for Meek's rules
     reason: Ints  # a `Reason`
 
+    @classmethod
+    def none(cls) -> "Conflicts":
+        return cls(*np.empty((5, 0), np.int64))
+
     def __len__(self) -> int:
         return len(self.rule)
 

@@ -1,5 +1,6 @@
 """Array types, and the few index idioms that replace loops over nodes."""
 
+import sys
 from collections.abc import Iterator
 from typing import Any, TypeAlias
 
@@ -36,3 +37,22 @@ def spans(costs: Floats | Ints, limit: float) -> Iterator[slice]:
         stop = max(int(totals.searchsorted(spent + limit, "right")), start + 1)
         yield slice(start, stop)
         start = stop
+
+
+def on_host(array: Array) -> bool:
+    """False for a CuPy array. Asking must not import CuPy."""
+    return not type(array).__module__.startswith("cupy")
+
+
+def module_of(array: Array) -> Any:
+    """NumPy or CuPy, whichever owns the array."""
+    return np if on_host(array) else sys.modules["cupy"]
+
+
+def to_host(array: Array) -> Array:
+    return array if on_host(array) else array.get()
+
+
+def move(array: Array, xp: Any) -> Array:
+    """The array where `xp` computes, copied only if it is not there yet."""
+    return to_host(array) if xp is np else xp.asarray(array)

@@ -1,0 +1,1 @@
+"""The searches, per device. They answer questions about conditioning sets and never orient."""

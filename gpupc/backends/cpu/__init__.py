@@ -1,0 +1,1 @@
+"""The "numba" backend: the fused searches, vectorised, on all cores."""

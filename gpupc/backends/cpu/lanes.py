@@ -1,0 +1,175 @@
+"""Eight float64 lanes as one Numba value, and the atomics that Numba lacks on the CPU.
+
+The searches' inner loops run three or four vectors long, too short for LLVM's loop vectoriser to
+pay for its own checks. LLVM lowers these explicit vectors to whatever the processor has.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+WIDTH = 8
+
+_DOUBLES = ir.VectorType(ir.DoubleType(), WIDTH)
+_INT32, _INT64 = ir.IntType(32), ir.IntType(64)
+
+
+class _Vector(types.Type):  # type: ignore[misc]
+    pass
+
+
+LANES, MASK = _Vector("Lanes"), _Vector("Mask")
+
+
+@register_model(_Vector)
+class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, vector: _Vector) -> None:
+        layout = _DOUBLES if vector == LANES else ir.VectorType(ir.IntType(1), WIDTH)
+        super().__init__(manager, vector, layout)
+
+
+def _spread(builder: Any, value: Any) -> Any:
+    """A vector as it is, or a float in every lane."""
+    if isinstance(value.type, ir.VectorType):
+        return value
+    first = builder.insert_element(_DOUBLES(ir.Undefined), value, _INT32(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_INT32, WIDTH)(None))
+
+
+def _define(symbol: Any, operand: _Vector, result: _Vector, emit: Callable[..., Any]) -> None:
+    """Give vectors a binary operator. Beside lanes, a float stands for itself in every lane."""
+    pairs = [(operand, operand)]
+    if operand == LANES:
+        pairs += [(LANES, types.float64), (types.float64, LANES)]
+    type_callable(symbol)(lambda _: lambda a, b: result if (a, b) in pairs else None)
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return emit(builder, *(_spread(builder, arg) for arg in args))
+
+    for pair in pairs:
+        lower_builtin(symbol, *pair)(lower)
+
+
+_define(operator.sub, LANES, LANES, lambda ops, a, b: ops.fsub(a, b, flags=["contract"]))
+_define(operator.mul, LANES, LANES, lambda ops, a, b: ops.fmul(a, b, flags=["contract"]))
+_define(operator.add, LANES, LANES, lambda ops, a, b: ops.fadd(a, b))
+_define(operator.truediv, LANES, LANES, lambda ops, a, b: ops.fdiv(a, b))
+_define(operator.le, LANES, MASK, lambda ops, a, b: ops.fcmp_ordered("<=", a, b))
+_define(operator.ge, LANES, MASK, lambda ops, a, b: ops.fcmp_ordered(">=", a, b))
+_define(operator.eq, LANES, MASK, lambda ops, a, b: ops.fcmp_ordered("==", a, b))
+_define(operator.and_, MASK, MASK, lambda ops, a, b: ops.and_(a, b))
+_define(operator.or_, MASK, MASK, lambda ops, a, b: ops.or_(a, b))
+_define(operator.xor, MASK, MASK, lambda ops, a, b: ops.xor(a, b))
+
+
+def _primitive(result: Any, *operands: Any, emit: Callable[..., Any]) -> Any:
+    return result(*operands), lambda context, builder, _, args: emit(builder, *args)
+
+
+def _access(result: Any, array: Any, index: Any, *more: Any, emit: Callable[..., Any]) -> Any:
+    """An operation on the address of `array[index]`, which is neither checked nor wrapped."""
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        view = context.make_array(array)(context, builder, args[0])
+        place = cgutils.unpack_tuple(builder, args[1])
+        outcome = emit(
+            builder, cgutils.get_item_pointer(context, builder, array, view, place), *args[2:]
+        )
+        return context.get_dummy_value() if result == types.none else outcome
+
+    return result(array, types.UniTuple(types.intp, len(index)), *more), lower
+
+
+def _load_vector(builder: Any, address: Any, element: Any, align: int) -> Any:
+    vector = ir.VectorType(element, WIDTH)
+    return builder.load(builder.bitcast(address, vector.as_pointer()), align=align)
+
+
+@intrinsic
+def load(context: Any, array: Any, index: Any) -> Any:
+    """The lanes from `array[index]` on."""
+    emit = lambda ops, at: _load_vector(ops, at, ir.DoubleType(), 8)  # noqa: E731
+    return _access(LANES, array, index, emit=emit)
+
+
+@intrinsic
+def store(context: Any, array: Any, index: Any, lanes: Any) -> Any:
+    def emit(ops: Any, at: Any, value: Any) -> None:
+        ops.store(value, ops.bitcast(at, _DOUBLES.as_pointer()), align=8)
+
+    return _access(types.none, array, index, lanes, emit=emit)
+
+
+@intrinsic
+def nonzero(context: Any, array: Any, index: Any) -> Any:
+    """Which of the bytes from `array[index]` on are set."""
+
+    def emit(ops: Any, at: Any) -> Any:
+        values = _load_vector(ops, at, ir.IntType(8), 1)
+        return ops.icmp_unsigned("!=", values, values.type(None))
+
+    return _access(MASK, array, index, emit=emit)
+
+
+@intrinsic
+def where(context: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
+    def emit(ops: Any, condition: Any, a: Any, b: Any) -> Any:
+        return ops.select(condition, _spread(ops, a), _spread(ops, b))
+
+    return _primitive(LANES, mask, chosen, otherwise, emit=emit)
+
+
+@intrinsic
+def lane(context: Any, lanes: Any, position: Any) -> Any:
+    return _primitive(types.float64, lanes, position, emit=ir.IRBuilder.extract_element)
+
+
+def _bits(builder: Any, mask: Any) -> Any:
+    return builder.zext(builder.bitcast(mask, ir.IntType(WIDTH)), _INT64)
+
+
+@intrinsic
+def bits(context: Any, mask: Any) -> Any:
+    """The mask as an integer, lane 0 lowest."""
+    return _primitive(types.int64, mask, emit=_bits)
+
+
+@intrinsic
+def count(context: Any, mask: Any) -> Any:
+    return _primitive(types.int64, mask, emit=lambda ops, value: ops.ctpop(_bits(ops, value)))
+
+
+@intrinsic
+def lowest(context: Any, word: Any) -> Any:
+    """The position of the lowest set bit."""
+    return _primitive(types.int64, word, emit=lambda ops, w: ops.cttz(w, ir.IntType(1)(1)))
+
+
+@intrinsic
+def to_key(context: Any, r2: Any, negative: Any) -> Any:
+    def emit(ops: Any, value: Any, sign: Any) -> Any:
+        return ops.or_(ops.and_(ops.bitcast(value, _INT64), _INT64(-2)), ops.zext(sign, _INT64))
+
+    return _primitive(types.int64, types.float64, types.boolean, emit=emit)
+
+
+@intrinsic
+def from_key(context: Any, key: Any) -> Any:
+    return _primitive(types.float64, key, emit=lambda ops, k: ops.bitcast(k, ir.DoubleType()))
+
+
+@intrinsic
+def atomic_min(context: Any, array: Any, index: Any, value: Any) -> Any:
+    emit = lambda ops, at, v: ops.atomic_rmw("min", at, v, "monotonic")  # noqa: E731
+    return _access(types.none, array, index, types.int64, emit=emit)
+
+
+@intrinsic
+def atomic_add(context: Any, array: Any, index: Any, value: Any) -> Any:
+    emit = lambda ops, at, v: ops.atomic_rmw("add", at, v, "monotonic")  # noqa: E731
+    return _access(types.none, array, index, types.int64, emit=emit)

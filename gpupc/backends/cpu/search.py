@@ -1,0 +1,94 @@
+"""Runs the compiled loops in short tasks, on as many threads as it is given."""
+
+import numpy as np
+
+from gpupc.backends.cpu.first_levels import first_level_rows, marginal_rows
+from gpupc.backends.cpu.lanes import WIDTH
+from gpupc.backends.cpu.prefix import new_prefix
+from gpupc.backends.cpu.reducers import new_reducer
+from gpupc.backends.cpu.walk import Job, walk_items
+from gpupc.backends.fused import FusedSearch, Question
+from gpupc.backends.plan import Grain, Plan, Task
+from gpupc.backends.questions import STRONG, Marginal, Survivors, Walk
+from gpupc.citests.fisher_z import FisherZ
+from gpupc.runtime.arrays import Ints, spans
+from gpupc.runtime.monitor import Monitor
+from gpupc.runtime.subsets import binomials
+from gpupc.runtime.threads import run_tasks
+
+# Tests in a task: enough to pay for a thread and a call from Python, few enough for Ctrl-C.
+_SMALLEST_TASK, _LARGEST_TASK = 5e5, 1e8
+
+
+class NumbaSearch(FusedSearch):
+    backend = "numba"
+    max_tests = 3e11  # not scaled by threads, so that the graph does not depend on them
+
+    def __init__(self, test: FisherZ, critical: float, monitor: Monitor, threads: int) -> None:
+        super().__init__(test, critical, monitor)
+        self._threads = threads
+        self.grain = Grain(
+            lanes=WIDTH,
+            block_targets=128,
+            least_prefixes=8,
+            prefix_cost=4,
+            workers=threads,
+            largest_item=2e7,
+        )
+
+    def _task_size(self, total: float, largest: float = _LARGEST_TASK) -> float:
+        return min(max(total / (8 * self._threads), _SMALLEST_TASK), largest)
+
+    def _bands(self, costs: Ints, largest: float) -> list[tuple[slice, float]]:
+        self.monitor.expect(total := float(costs.sum()))
+        limit = self._task_size(total, largest)
+        return [(rows, float(costs[rows].sum())) for rows in spans(costs, limit)]
+
+    def marginal(self) -> Marginal:
+        size, bound = self.test.size, self.bound(0)
+        marginal = Marginal(np.empty((size, size), np.uint8), np.empty(size, np.int64))
+        # A variable stands in for the neighbours that it lacks: those tests are undefined.
+        strong = np.arange(size, dtype=np.int32).repeat(STRONG).reshape(size, STRONG)
+        strong_r = np.zeros((size, STRONG))
+
+        def work(rows: slice) -> None:
+            outputs = *marginal, strong, strong_r
+            marginal_rows(self.test.matrix, bound, rows.start, rows.stop, *outputs)
+
+        bands = self._bands(np.full(size, size), _LARGEST_TASK)
+        run_tasks(work, bands, self._threads, self.monitor)
+        strong_r[strong_r == 0] = 1.0
+        self._strong_neighbours = strong.T.copy(), strong_r.T.copy()
+        return marginal
+
+    def first_level(self, marginal: Marginal) -> Survivors:
+        size, bound = self.test.size, self.bound(1)
+        inputs = self.test.matrix, marginal.dependent, *self._strong_neighbours, bound
+
+        def work(rows: slice) -> tuple[Ints, int]:
+            found = np.empty((marginal.degrees[rows].sum(), 3), np.int64)
+            live = np.empty(size, np.uint32)
+            kept, tests = first_level_rows(*inputs, rows.start, rows.stop, live, found)
+            return found[:kept].copy(), tests
+
+        # At worst, every later neighbour of a row needs a scan. As a rule very few do.
+        worst = marginal.degrees * np.arange(size, 0, -1) + size
+        bands = self._bands(worst, 10 * _LARGEST_TASK)
+        found, tests = zip(*run_tasks(work, bands, self._threads, self.monitor), strict=True)
+        self.tests += sum(tests)
+        return self.survivors(*np.concatenate(found).T.copy())
+
+    def run(self, question: Question, walk: Walk, tags: Ints, plan: Plan, answers: Ints) -> Ints:
+        lists = (np.array(side.values, np.uint32) for side in (walk.candidates, walk.targets))
+        table = binomials(int(walk.candidates.length.max()), walk.level)
+        job = Job(self.test.matrix, plan.blocks, next(lists), next(lists), table)
+        tags, bound = np.array(tags, np.int64), self.bound(walk.level)
+
+        def work(task: Task) -> int:
+            prefix = new_prefix(walk.level, task.degree, task.targets)
+            reducer = new_reducer(question, bound, tags, answers, task.targets)
+            return walk_items(job, task.block, task.first, task.stop, prefix, reducer)
+
+        tasks = self.tasks(walk, plan, self._task_size(plan.cost))
+        self.tests += sum(run_tasks(work, tasks, self._threads, self.monitor))
+        return answers

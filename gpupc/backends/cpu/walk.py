@@ -1,0 +1,138 @@
+"""The walk over a node's conditioning sets, with one target in each lane."""
+
+from typing import NamedTuple
+
+from gpupc.backends import plan
+from gpupc.backends.cpu.jit import inline, kernel
+from gpupc.backends.cpu.lanes import WIDTH, bits, count, load
+from gpupc.backends.cpu.prefix import (
+    Prefix,
+    advance,
+    gather_candidates,
+    gather_target,
+    is_singular,
+    push,
+    seek,
+)
+from gpupc.backends.cpu.reducers import (
+    CEILING,
+    TALLY,
+    Reducer,
+    admit,
+    count_in,
+    flush_tally,
+    record,
+)
+from gpupc.data.copies import DETERMINED
+from gpupc.runtime.arrays import Floats, Ints
+
+
+class Job(NamedTuple):
+    matrix: Floats
+    blocks: Ints
+    candidates: Ints
+    targets: Ints
+    binomials: Ints
+
+
+@kernel
+def walk_items(
+    job: Job, block: int, first: int, stop: int, prefix: Prefix, reducer: Reducer
+) -> int:
+    """Run a range of items, the first of which is in `block`. Returns the number of tests."""
+    blocks, tests = job.blocks, 0
+    for item in range(first, stop):
+        if block + 1 < len(blocks) and item == blocks[block + 1, plan.FIRST_ITEM]:
+            block += 1
+        rank = (item - blocks[block, plan.FIRST_ITEM]) * blocks[block, plan.STRIDE]
+        end = min(rank + blocks[block, plan.STRIDE], blocks[block, plan.PREFIXES])
+        while rank < end:
+            live = _gather(job, block, rank, end, prefix, reducer)
+            if not live:
+                break
+            rank, done = _walk(prefix, reducer, blocks[block, plan.DEGREE], live, rank, end)
+            tests += done
+            if reducer.question == TALLY:
+                flush_tally(reducer, live)
+    return tests
+
+
+@inline
+def _gather(job: Job, block: int, rank: int, end: int, prefix: Prefix, reducer: Reducer) -> int:
+    """Pack the block's unsettled targets into lanes, and return their number."""
+    x, degree = job.blocks[block, plan.NODE], job.blocks[block, plan.DEGREE]
+    start, first = job.blocks[block, plan.CANDIDATE_START], job.blocks[block, plan.TARGET_START]
+    candidates = job.candidates[start : start + degree]
+    live = 0
+    for slot in range(first, first + job.blocks[block, plan.TARGET_COUNT]):
+        if admit(reducer, live, slot, rank * degree):
+            gather_target(prefix, live, job.matrix, x, job.targets[slot], candidates)
+            live += 1
+    for column in range(live, (live + WIDTH - 1) & -WIDTH):
+        gather_target(prefix, column, job.matrix, x, -1, candidates)
+    if live:
+        seek(prefix.members, rank, degree, job.binomials)
+        gather_candidates(prefix, job.matrix, x, candidates, end - rank)
+    return live
+
+
+@inline
+def _walk(
+    prefix: Prefix, reducer: Reducer, degree: int, live: int, rank: int, end: int
+) -> tuple[int, int]:
+    """Go through prefixes until `end`, or until it pays to pack the lanes again.
+
+    Returns the next rank and the number of tests.
+    """
+    width = (live + WIDTH - 1) & -WIDTH
+    worth_packing = (3 * width // 4) & -WIDTH
+    changed = tests = 0
+    while True:
+        for depth in range(changed, len(prefix.members) - 1):
+            push(prefix, depth, degree, width)
+        done, settled = _try_last_members(prefix, reducer, degree, width, rank)
+        tests, live, rank = tests + done, live - settled, rank + 1
+        if rank == end or live <= worth_packing:
+            return rank, tests
+        changed = advance(prefix.members, degree)
+
+
+@inline
+def _try_last_members(
+    prefix: Prefix, reducer: Reducer, degree: int, width: int, rank: int
+) -> tuple[int, int]:
+    """Complete the prefix with each later candidate. Returns the tests run and targets settled."""
+    among, targets, depth = prefix.candidates, prefix.targets, len(prefix.members) - 1
+    # An empty prefix has an `inverse` of 0, so any row serves as its last member's.
+    above, member = (depth - 1, prefix.members[depth - 1]) if depth else (0, 0)
+    member_inverse, prefix_x_variance = prefix.inverse[depth], prefix.x_variance[depth]
+    tests = settled = 0
+    for k in range(member + 1 if depth else 0, degree):
+        variance, with_x = among.variance[depth, k], among.with_x[depth, k]
+        inverse = 1.0 / variance
+        slope = with_x * inverse
+        x_variance = prefix_x_variance - slope * with_x
+        if not (variance >= DETERMINED and x_variance >= DETERMINED):
+            continue
+        factor = among.with_candidate[above, member, k] * member_inverse
+        for start in range(0, width, WIDTH):
+            with_member = load(targets.with_candidate, (above, member, start))
+            with_k = load(targets.with_candidate, (above, k, start)) - factor * with_member
+            y_variance = load(targets.variance, (depth, start)) - with_k * with_k * inverse
+            covariance = load(targets.with_x, (depth, start)) - with_k * slope
+            # A target that is in the set has no variance left, so it needs no check of its own.
+            defined, variances = y_variance >= DETERMINED, y_variance * x_variance
+            tests += count(defined)
+            ceiling = load(reducer.state, (CEILING, start))
+            hits = bits(defined & (covariance * covariance <= ceiling * variances))
+            if hits or reducer.question == TALLY:
+                prefix.members[depth] = k
+                if is_singular(prefix):
+                    break
+                if reducer.question == TALLY:
+                    r2 = covariance * covariance / variances
+                    count_in(reducer, start, prefix.members, r2, defined)
+                else:
+                    number = rank * degree + k
+                    settled += record(reducer, start, hits, covariance, variances, number)
+    return tests, settled

@@ -1,0 +1,1 @@
+"""The "cuda" backend: CuPy, and the kernels in kernels/. CuPy is imported on first use."""

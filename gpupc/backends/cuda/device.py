@@ -1,0 +1,43 @@
+"""The card: what it can hold, and how much work it gets through."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from gpupc.runtime.memory import shortage
+
+# Worst-case tests a second for a multiprocessor with full-rate float64. It is a cautious estimate
+# from instruction counts, used only to size launches and the default `max_tests`.
+_TESTS_PER_MULTIPROCESSOR = 1e9
+
+
+@dataclass(frozen=True)
+class Card:
+    cupy: Any
+    device: Any
+
+    @property
+    def multiprocessors(self) -> int:
+        return int(self.device.attributes["MultiProcessorCount"])
+
+    @property
+    def tests_per_second(self) -> float:
+        slowdown = max(self.device.attributes["SingleToDoublePrecisionPerfRatio"] / 2, 1.0)
+        return float(self.multiprocessors * _TESTS_PER_MULTIPROCESSOR / slowdown)
+
+    def free_bytes(self) -> int:
+        pool = self.cupy.get_default_memory_pool()
+        free = int(self.device.mem_info[0] + pool.free_bytes())
+        return min(free, pool.get_limit() - pool.used_bytes()) if pool.get_limit() else free
+
+    def require_memory(self, what: str, needed: float) -> None:
+        if needed > (free := self.free_bytes()):
+            raise shortage(what, needed, free, "GPU memory")
+
+    def describe(self) -> str:
+        name = self.cupy.cuda.runtime.getDeviceProperties(self.device.id)["name"].decode()
+        capability = self.device.compute_capability
+        free, total = (size / 1e9 for size in self.device.mem_info)
+        return (
+            f"{name}, compute capability {capability[:-1]}.{capability[-1]}, "
+            f"{free:.1f} of {total:.1f} GB free"
+        )

@@ -1,0 +1,116 @@
+"""Runs the kernels in launches short enough for progress, Ctrl-C and display watchdogs."""
+
+import numpy as np
+
+from gpupc.backends.cuda.device import Card
+from gpupc.backends.cuda.kernels import WARP, WARPS, Kernel
+from gpupc.backends.fused import FusedSearch, Question
+from gpupc.backends.plan import Grain, Plan, Task
+from gpupc.backends.questions import STRONG, Marginal, Survivors, Walk
+from gpupc.citests.fisher_z import FisherZ
+from gpupc.runtime.arrays import Array, Ints, spans
+from gpupc.runtime.monitor import Monitor
+from gpupc.runtime.subsets import binomials
+
+LAUNCH_SECONDS = 0.2
+SWEEP_PAIRS = 2**24  # that one launch may leave, at 16 bytes each
+_BLOCKS_PER_MULTIPROCESSOR = 3
+
+
+class CudaSearch(FusedSearch):
+    backend = "cuda"
+
+    def __init__(self, test: FisherZ, critical: float, monitor: Monitor, card: Card) -> None:
+        super().__init__(test, critical, monitor)
+        self._card, self._cp = card, card.cupy
+        self._matrix = self._cp.asarray(test.matrix)
+        self._test_count = self._cp.zeros(1, np.uint64)
+        self._launch_tests = LAUNCH_SECONDS * card.tests_per_second
+        self._grid = _BLOCKS_PER_MULTIPROCESSOR * card.multiprocessors
+        self.max_tests = max(120 * card.tests_per_second, 3e11)
+        self.grain = Grain(
+            lanes=WARP,
+            block_targets=4 * WARP,
+            least_prefixes=4 * WARPS,
+            prefix_cost=6,
+            workers=self._grid,
+            largest_item=self._launch_tests / (16 * self._grid),
+        )
+
+    def _kernel(self, name: str, level: int = 0) -> Kernel:
+        with self.monitor.paused():
+            return Kernel.load(self._cp, name, level)
+
+    def _wait(self, progress: float) -> None:
+        """Reading the count waits for the launch, so that launches never pile up."""
+        self.tests += int(self._test_count.get()[0])
+        self._test_count.fill(0)
+        self.monitor.advance(progress)
+
+    def marginal(self) -> Marginal:
+        cp, size = self._cp, self.test.size
+        self._dependent, degrees = cp.empty((size, size), np.uint8), cp.empty(size, np.int64)
+        self._strong = cp.empty((STRONG, size), np.int32), cp.empty((STRONG, size), np.float64)
+        outputs = self._dependent, degrees, *self._strong
+        self._kernel("marginal")(_blocks(size), self._matrix, size, self.bound(0), *outputs)
+        return Marginal(self._dependent.get(), degrees.get())
+
+    def first_level(self, marginal: Marginal) -> Survivors:
+        self.monitor.expect(float(marginal.degrees.sum()))
+        bands = spans(marginal.degrees, min(SWEEP_PAIRS, self._launch_tests / (2 * STRONG)))
+        found = [self._first_level_rows(rows, int(marginal.degrees[rows].sum())) for rows in bands]
+        lo, hi, keys = (np.concatenate(column) for column in zip(*found, strict=True))
+        order = np.lexsort((hi, lo))
+        return self.survivors(lo[order], hi[order], keys[order])
+
+    def _first_level_rows(self, rows: slice, most: int) -> tuple[Ints, Ints, Ints]:
+        cp, size, bound = self._cp, self.test.size, self.bound(1)
+        inputs = self._matrix, self._dependent, size, bound
+        pairs, counter = cp.empty((max(most, 1), 2), np.int32), cp.zeros(1, np.uint64)
+        outputs = pairs, counter, self._test_count
+        self._kernel("sweep")(rows.stop - rows.start, *inputs, *self._strong, rows.start, *outputs)
+        count = int(counter.get()[0])
+        self._wait(most / 2 if count else most)
+
+        keys, step = cp.empty(count, np.int64), max(int(self._launch_tests / (2 * size)), 1)
+        for start in range(0, count, step):
+            length = min(step, count - start)
+            part = pairs[start:], length, keys[start:], self._test_count
+            self._kernel("scan")(_blocks(length), *inputs, *part)
+            self._wait(most / 2 * length / count)
+        found = keys.get()
+        kept = found.view(np.float64) > bound
+        lo, hi = pairs[:count].get()[kept].T.astype(np.int64)
+        return lo, hi, found[kept]
+
+    def run(self, question: Question, walk: Walk, tags: Ints, plan: Plan, answers: Ints) -> Ints:
+        cp, level = self._cp, walk.level
+        kernel = self._kernel(question.name.lower(), level)
+        table = binomials(int(walk.candidates.length.max()), level)
+        on_device = cp.asarray(answers)
+        job = (
+            *(self._matrix, self.test.size, cp.asarray(plan.blocks), len(plan.blocks)),
+            *(cp.asarray(side.values.astype(np.int32)) for side in (walk.candidates, walk.targets)),
+            *(cp.asarray(tags.astype(np.int64)), cp.asarray(table), table.shape[1]),
+            *(level, self.bound(level), on_device, answers.shape[1]),
+        )
+        for task, progress in self.tasks(walk, plan, self._launch_tests):
+            queue, scratch = cp.full(1, task.first, np.uint64), self._scratch(task, level)
+            kernel(
+                len(scratch), *job, queue, task.stop, scratch, scratch.shape[1], self._test_count
+            )
+            self._wait(progress)
+        found: Ints = on_device.get()
+        return found
+
+    def _scratch(self, task: Task, level: int) -> Array:
+        """A row per thread block, laid out by walk.cuh. Huge neighbourhoods get fewer blocks."""
+        per_warp = 3 * level * WARP + (level - 1) * (task.degree + 1)
+        per_block = -(-(task.degree * (WARP + 1) + WARPS * per_warp) // WARP) * WARP
+        affordable = max(self._card.free_bytes() // 2 // (8 * per_block), 1)
+        blocks = min(self._grid, task.stop - task.first, affordable)
+        return self._cp.empty((blocks, per_block), np.float64)
+
+
+def _blocks(warps: int) -> int:
+    return -(-warps // WARPS)

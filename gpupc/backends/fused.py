@@ -1,0 +1,84 @@
+"""The host's side of the fused Fisher's z searches, which Numba and CUDA share.
+
+Kernels compare squared correlations with a bound, and answer in a table of int64 that they change
+only by atomic minimum and addition, so no order of work can change an answer. An r² is stored as a
+key: its own bits, which sort as it does, with r's sign in the lowest.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from enum import IntEnum
+
+import numpy as np
+
+from gpupc.backends.batched import BatchedSearch, walk_tests
+from gpupc.backends.plan import Grain, Plan, Task, plan_walk
+from gpupc.backends.questions import Survivors, Tally, Walk
+from gpupc.citests.fisher_z import FisherZ
+from gpupc.runtime.arrays import Floats, Ints
+from gpupc.runtime.subsets import unrank
+
+# As an r² it is 1e100, beyond any; as a set's number, it is after the last.
+UNANSWERED = int(np.float64(1e100).view(np.int64))
+
+
+class Question(IntEnum):
+    WEAKEST = 0  # one row: per edge, the smallest key
+    FIRST = 1  # one row: per target, the first separating set, as prefix rank * degree + last
+    TALLY = 2  # four rows: per target, smallest keys and then counts, without and with the middle
+
+
+class FusedSearch(BatchedSearch, ABC):
+    test: FisherZ
+    grain: Grain
+
+    @abstractmethod
+    def run(self, question: Question, walk: Walk, tags: Ints, plan: Plan, answers: Ints) -> Ints:
+        """Work through the plan, and return the answers. A tag is a target's edge or middle."""
+
+    def bound(self, level: int) -> float:
+        return self.test.r2_bound(self.critical, level)
+
+    def tasks(self, walk: Walk, plan: Plan, limit: float) -> Iterator[tuple[Task, float]]:
+        """The plan's tasks, each with the progress that it makes."""
+        tests = walk_tests(walk)
+        return ((task, share * tests) for task, share in plan.tasks(limit))
+
+    def survivors(self, lo: Ints, hi: Ints, keys: Ints) -> Survivors:
+        return Survivors(lo, hi, self._scores(keys, 1))
+
+    def weakest(self, walk: Walk, edges: Ints, count: int) -> Floats:
+        self.monitor.expect(walk_tests(walk))
+        keys = self._ask(Question.WEAKEST, walk, edges, np.full((1, count), UNANSWERED))[0]
+        separated = keys.view(np.float64) <= self.bound(walk.level)
+        return np.where(separated, 0.0, self._scores(keys, walk.level))
+
+    def first_sets(self, walk: Walk) -> Ints:
+        count = len(walk.targets.values)
+        answers = np.full((1, count), UNANSWERED)
+        numbers = self._ask(Question.FIRST, walk, np.arange(count), answers)[0]
+        owner, slots = walk.targets.slots()
+        found = numbers[slots] != UNANSWERED
+        owner, slots = owner[found], slots[found]
+        degree = walk.candidates.length[owner]
+        ranks, last = np.divmod(numbers[slots], degree)
+        positions = np.vstack([unrank(ranks, degree - 1, walk.level - 1), last])
+        sets = np.full((count, walk.level), -1)
+        sets[slots] = walk.candidates.values[walk.candidates.start[owner] + positions].T
+        return sets
+
+    def tally(self, walk: Walk, middles: Ints) -> Tally:
+        if walk.level == 0:  # one test a target: nothing to share
+            return super().tally(walk, middles)
+        answers = np.zeros((4, len(middles)), np.int64)
+        answers[:2] = UNANSWERED
+        answers = self._ask(Question.TALLY, walk, middles, answers)
+        return Tally(self._scores(answers[:2] & ~1, walk.level), answers[2:])
+
+    def _ask(self, question: Question, walk: Walk, tags: Ints, answers: Ints) -> Ints:
+        plan = plan_walk(walk, self.grain)
+        return self.run(question, walk, tags, plan, answers) if plan.cost else answers
+
+    def _scores(self, keys: Ints, level: int) -> Floats:
+        r = np.sqrt(keys.view(np.float64)) * (1 - 2 * (keys & 1))
+        return np.where(keys == UNANSWERED, np.nan, self.test.score(r, level))

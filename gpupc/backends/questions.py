@@ -1,0 +1,99 @@
+"""What learners ask a search, and what it answers."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gpupc.runtime.arrays import Bools, Bytes, Floats, Ints, offsets, ranges
+
+STRONG = 16  # neighbours per variable that level 1 tries before it tries them all
+
+
+class Lists(NamedTuple):
+    """Lists of variables: list i is `values[start[i] : start[i] + length[i]]`."""
+
+    start: Ints
+    length: Ints
+    values: Ints
+
+    @classmethod
+    def packed(cls, length: Ints, values: Ints) -> "Lists":
+        return cls(offsets(length)[:-1], length, values)
+
+    def pick(self, chosen: Ints | Bools) -> "Lists":
+        return Lists(self.start[chosen], self.length[chosen], self.values)
+
+    def slots(self) -> tuple[Ints, Ints]:
+        """For every entry of every list, the list's number and the entry's place in `values`."""
+        return np.repeat(np.arange(len(self.length)), self.length), ranges(self.start, self.length)
+
+
+class Walk(NamedTuple):
+    """Test each node against each of its targets, given each subset of its candidates.
+
+    Subsets have `level` members and are tried in lexicographic order of position, so put likely
+    separators first. A subset that holds the target is skipped.
+    """
+
+    level: int
+    nodes: Ints
+    candidates: Lists
+    targets: Lists
+
+    def pick(self, chosen: Ints | Bools) -> "Walk":
+        lists = self.candidates.pick(chosen), self.targets.pick(chosen)
+        return Walk(self.level, self.nodes[chosen], *lists)
+
+
+class Marginal(NamedTuple):
+    """Level 0: a symmetric matrix that holds 1 for each dependent pair, and its row sums."""
+
+    dependent: Bytes
+    degrees: Ints
+
+
+class Survivors(NamedTuple):
+    """Level 1: the pairs that no neighbour separates, sorted, with their weakest score or NaN."""
+
+    lo: Ints
+    hi: Ints
+    z: Floats
+
+
+class Tally(NamedTuple):
+    """Per target: row 0 is about the sets without its middle node, row 1 about those with it."""
+
+    smallest: Floats  # the size of the weakest score, or NaN if no test was defined
+    separating: Ints
+
+    @classmethod
+    def empty(cls, targets: int) -> "Tally":
+        return cls(np.full((2, targets), np.nan), np.zeros((2, targets), np.int64))
+
+
+def neighbour_lists(survived: Bytes, nodes: Ints, level: int) -> Lists:
+    """The nodes' neighbours, in column order, as they stood when `level` began.
+
+    `survived[lo, hi]` is the number of levels that the pair came through. The lower triangle
+    knows about level 0 only, and says where it is worth looking in the upper one.
+    """
+    owner, neighbour = np.divmod(np.flatnonzero(survived[nodes] != 0), len(survived))
+    if level > 1:
+        node = nodes[owner]
+        stood = survived[np.minimum(node, neighbour), np.maximum(node, neighbour)] >= level
+        owner, neighbour = owner[stood], neighbour[stood]
+    return Lists.packed(np.bincount(owner, minlength=len(nodes)), neighbour)
+
+
+def upper_pairs(dependent: Bytes, rows: slice) -> tuple[Ints, Ints]:
+    """The dependent pairs whose lower end is among these rows, sorted."""
+    lo, hi = np.nonzero(np.triu(dependent[rows], rows.start + 1))
+    return lo + rows.start, hi
+
+
+def by_node(owners: Ints, values: Ints) -> tuple[Ints, Lists, Ints]:
+    """Group values by owner. Returns the owners, their lists, and where each entry came from."""
+    counts = np.bincount(owners)
+    order = np.argsort(owners.astype(np.min_scalar_type(len(counts))), kind="stable")  # by radix
+    nodes = np.flatnonzero(counts)
+    return nodes, Lists.packed(counts[nodes], values[order]), order

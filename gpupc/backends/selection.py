@@ -1,0 +1,125 @@
+"""Turning the `backend` option into an array module and a search."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
+from functools import cache, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gpupc.backends.batched import BatchedSearch
+from gpupc.backends.cuda.search import SWEEP_PAIRS, CudaSearch
+from gpupc.backends.cuda.startup import CupyMissingError, open_card
+from gpupc.backends.probe import probe
+from gpupc.citests.base import IndependenceTest
+from gpupc.citests.fisher_z import FisherZ
+from gpupc.runtime.errors import GpuUnavailableError, TooLargeError, warn
+from gpupc.runtime.memory import require_memory
+from gpupc.runtime.monitor import Monitor
+
+BACKENDS = ("auto", "cuda", "numba", "numpy")
+
+# Up to these sizes, NumPy has finished before Numba or CuPy would have loaded.
+SMALL_VARIABLES = 128
+SMALL_TESTS = 2e6
+
+
+class Demand(NamedTuple):
+    """The size of a problem, for choosing a backend and for checking its memory."""
+
+    rows: int  # of a table that is still to be correlated; else 0
+    variables: int
+    device_id: int | None = None  # of the GPU that holds the input
+    fusable: bool = True
+
+    @property
+    def what(self) -> str:
+        return f"a search of {self.variables:,} variables"
+
+    @property
+    def bytes(self) -> int:
+        """A float64 and a byte per pair, and a standardised copy of the table."""
+        return 9 * self.variables**2 + 8 * self.rows * self.variables
+
+
+@dataclass(frozen=True)
+class Backend:
+    name: str
+    fused: Callable[[FisherZ, float, Monitor], BatchedSearch] = BatchedSearch
+    xp: Any = np
+    device: AbstractContextManager[Any] = field(default_factory=nullcontext)
+
+    def search(self, test: IndependenceTest, critical: float, monitor: Monitor) -> BatchedSearch:
+        """The fused search for a test that has one, and the generic one for any other."""
+        if isinstance(test, FisherZ):
+            return self.fused(test, critical, monitor)
+        search = BatchedSearch(test, critical, monitor)
+        search.backend = self.name
+        return search
+
+
+class _SmallSearch(BatchedSearch):
+    """NumPy's search, which hands over if few variables turn out to need very many tests."""
+
+    def __init__(self, test: FisherZ, critical: float, monitor: Monitor, threads: int) -> None:
+        super().__init__(test, critical, monitor)
+        self._threads = threads
+
+    def suited_to(self, tests: float) -> BatchedSearch:
+        if tests <= SMALL_TESTS:
+            return self
+        with self.monitor.paused():
+            backend = _fastest(Demand(0, self.test.size), self._threads)
+        return backend.search(self.test, self.critical, self.monitor)
+
+
+def choose_backend(name: str, demand: Demand, threads: int) -> Backend:
+    """A backend that is ready to run and has room, or an error that says what is wrong."""
+    if name == "cuda":
+        return _cuda(demand)
+    if name == "numba":
+        return _numba(demand, threads)
+    if name == "numpy" or not demand.fusable:
+        require_memory(demand.what, demand.bytes)
+        return Backend("numpy")
+    if demand.variables > SMALL_VARIABLES or demand.device_id is not None:
+        return _fastest(demand, threads)
+    require_memory(demand.what, demand.bytes)
+    return Backend("numpy", partial(_SmallSearch, threads=threads))
+
+
+def _fastest(demand: Demand, threads: int) -> Backend:
+    try:
+        return _cuda(demand)
+    except CupyMissingError:
+        pass
+    except (GpuUnavailableError, TooLargeError) as error:
+        warn(f"running on the CPU: {error}")
+    return _numba(demand, threads)
+
+
+def _cuda(demand: Demand) -> Backend:
+    card = open_card(demand.device_id)
+    size, cells = demand.variables, demand.rows * demand.variables
+    # CuPy's temporaries: two more of the table, and a band of the matrix or level 1's pairs.
+    workspace = 16 * cells + min(8 * size**2, 8 * 4096 * size + 16 * SWEEP_PAIRS)
+    with card.device:
+        card.require_memory(demand.what, demand.bytes + workspace)
+    require_memory(demand.what, size**2)
+    return Backend("cuda", partial(CudaSearch, card=card), card.cupy, card.device)
+
+
+def _numba(demand: Demand, threads: int) -> Backend:
+    require_memory(demand.what, demand.bytes)
+    return Backend("numba", partial(_compiled_search(), threads=threads))
+
+
+@cache
+def _compiled_search() -> Callable[..., BatchedSearch]:
+    from gpupc.backends.cpu.jit import announcing_compiles
+    from gpupc.backends.cpu.search import NumbaSearch
+
+    with announcing_compiles():
+        probe(partial(NumbaSearch, threads=1), np)
+    return NumbaSearch

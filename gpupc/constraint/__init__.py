@@ -1,0 +1,1 @@
+"""Learners that find a graph by testing conditional independence."""

@@ -1,0 +1,134 @@
+"""Correlation matrices: made from a table, or given by the user and checked."""
+
+from collections.abc import Hashable, Iterable, Iterator
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from gpupc.data.table import Table, as_table, unique_names
+from gpupc.runtime.arrays import Array, Ints, module_of, on_host, to_host
+from gpupc.runtime.memory import require_memory
+from gpupc.runtime.monitor import Monitor
+from gpupc.runtime.threads import run_tasks
+
+_ASYMMETRY = 1e-6  # room for a matrix computed in float32
+_OVERSHOOT = 1e-4  # room for covariances saved to four digits
+_NEGATIVE_EIGENVALUE = 1e-6  # per variable
+
+
+def tiles(matrix: Array) -> Iterator[tuple[slice, slice]]:
+    """Blocks that cover the upper triangle, small enough for a cache or large enough for a GPU."""
+    size, side = len(matrix), 256 if on_host(matrix) else 4096
+    for top in range(0, size, side):
+        for left in range(top, size, side):
+            yield slice(top, top + side), slice(left, left + side)
+
+
+def correlate(columns: Array, threads: int, monitor: Monitor) -> Array:
+    """The correlation matrix of unit columns, with no temporary of its size.
+
+    It is built a band of rows at a time, so that Ctrl-C is heard, and from the diagonal
+    rightwards, which is half the arithmetic.
+    """
+    xp = module_of(columns)
+    rows, size = columns.shape
+    matrix = xp.empty((size, size), np.float64)
+    height = 1024 if on_host(columns) else 4096
+    monitor.expect(size**2)
+    for top in range(0, size, height):
+        band, right = slice(top, top + height), slice(top + height, size)
+        matrix[band, band] = columns[:, band].T @ columns[:, band]
+        if right.start < size:
+            xp.matmul(columns[:, band].T, columns[:, right], out=matrix[band, right])
+        monitor.advance(height * (size - top))
+
+    def mirror(tile: tuple[slice, slice]) -> None:
+        matrix[tile[::-1]] = matrix[tile].T
+
+    outside = (t for t in tiles(matrix) if t[0].start // height < t[1].start // height)
+    run_tasks(mirror, ((tile, 256**2) for tile in outside), threads, monitor)
+    xp.fill_diagonal(matrix, 1.0)
+    return matrix
+
+
+class Correlation:
+    """A correlation or covariance matrix and its sample size, to use in place of a table.
+
+    The variables are named by `names`, by a DataFrame's columns, or else 0 to p-1. `matrix` holds
+    the correlations, as a float64 copy on the device that the input was on.
+    """
+
+    def __init__(self, matrix: Any, n: int, names: Iterable[Hashable] | None = None) -> None:
+        if not isinstance(n, Integral) or isinstance(n, bool) or n < 1:
+            raise ValueError(f"n must be the number of rows, a positive integer, not {n!r}")
+        table = _square_table(matrix, names)
+        require_memory("checking this matrix", (12 if on_host(matrix) else 4) * table.values.size)
+        self.n = int(n)
+        self.names = table.names
+        self.matrix, self.constant = _normalised(table)
+        _require_semidefinite(self.matrix)
+
+    def __repr__(self) -> str:
+        return f"Correlation({len(self.names)} variables, n={self.n})"
+
+
+def _square_table(matrix: Any, names: Iterable[Hashable] | None) -> Table:
+    table = as_table(matrix)
+    rows, size = table.values.shape
+    if rows != size:
+        raise ValueError(f"a correlation matrix must be square, not {rows} x {size}")
+    labels = table.names if names is None else unique_names(names)
+    if len(labels) != size:
+        raise ValueError(f"names has {len(labels)} entries for a matrix of {size} variables")
+    return Table(labels, table.values)
+
+
+def _normalised(table: Table) -> tuple[Array, Ints]:
+    """The covariances as exactly symmetric correlations, and the variables with no variance."""
+    xp = module_of(table.values)
+    matrix = xp.array(table.values, np.float64, order="C")
+    diagonal = xp.arange(len(matrix))
+    variances = to_host(matrix[diagonal, diagonal])
+    if (variances < 0).any():
+        name = table.names[np.argmax(variances < 0)]
+        raise ValueError(f"the matrix is indefinite: the variance of {name!r} is negative")
+    scale = xp.asarray(1 / np.sqrt(np.where(variances > 0, variances, 1.0)))
+    for down, across in tiles(matrix):
+        with np.errstate(invalid="ignore"):
+            upper = matrix[down, across] * scale[down, None] * scale[across]
+            lower = matrix[across, down].T * scale[down, None] * scale[across]
+            _check_tile(upper, lower, table.names[down], table.names[across])
+        matrix[down, across] = (upper + lower) / 2
+        matrix[across, down] = ((upper + lower) / 2).T
+    xp.fill_diagonal(matrix, 1.0)
+    return matrix, np.flatnonzero(variances == 0)
+
+
+def _check_tile(
+    upper: Array, lower: Array, down: tuple[Hashable, ...], across: tuple[Hashable, ...]
+) -> None:
+    xp = module_of(upper)
+    faults = {
+        "has NaN or an infinite value": ~xp.isfinite(upper + lower),
+        "is not symmetric": xp.abs(upper - lower) > _ASYMMETRY,
+        "is indefinite: it has a correlation beyond 1 or -1": xp.abs(upper) > 1 + _OVERSHOOT,
+    }
+    for fault, cells in faults.items():
+        if cells.any():
+            row, column = np.argwhere(to_host(cells))[0]
+            raise ValueError(f"the matrix {fault} at ({down[row]!r}, {across[column]!r})")
+
+
+def _require_semidefinite(matrix: Array) -> None:
+    """A Cholesky factor exists just when no eigenvalue is below the shift, and is much cheaper."""
+    from scipy.linalg.lapack import spotrf
+
+    shift = _NEGATIVE_EIGENVALUE * len(matrix)
+    shifted = to_host(matrix.astype(np.float32))
+    np.fill_diagonal(shifted, 1 + shift)
+    if len(matrix) and spotrf(shifted.T, clean=False, overwrite_a=True)[1]:
+        raise ValueError(
+            f"the matrix is indefinite: it has an eigenvalue below {-shift:.2g}, so no table has "
+            "these correlations. Computing each from different rows, or rounding, can do that"
+        )

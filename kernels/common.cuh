@@ -1,0 +1,60 @@
+// What every kernel shares. The host defines THREADS, STRONG, DETERMINED and UNANSWERED.
+#pragma once
+
+using i64 = long long;
+using u64 = unsigned long long;
+
+constexpr int WARP = 32;
+constexpr int WARPS = THREADS / WARP;
+constexpr unsigned ALL_LANES = 0xffffffffu;
+
+__device__ __forceinline__ int lane() { return threadIdx.x % WARP; }
+__device__ __forceinline__ int warp() { return threadIdx.x / WARP; }
+__device__ __forceinline__ i64 grid_warp() { return i64(blockIdx.x) * WARPS + warp(); }
+
+// NaN marks an undefined test: it spreads through the arithmetic and fails every comparison.
+__device__ __forceinline__ double undefined() { return __longlong_as_double(0x7ff8000000000000LL); }
+
+// A key is the bits of r², which sort as r² does, with the sign of r in the lowest.
+__device__ __forceinline__ i64 to_key(double r2, bool negative) {
+    return (__double_as_longlong(r2) & ~1LL) | negative;
+}
+__device__ __forceinline__ double from_key(i64 key) { return __longlong_as_double(key); }
+
+// For a cell that other blocks are lowering. A stale value costs tests but changes no answer.
+__device__ __forceinline__ i64 peek(const i64* cell) {
+    return *static_cast<const volatile i64*>(cell);
+}
+
+// The partial correlation is covariance / sqrt(variances). Comparing squares needs no division.
+struct Test {
+    double covariance, variances;
+    bool defined;
+
+    __device__ __forceinline__ bool reaches(double r2) const {
+        return defined && covariance * covariance <= r2 * variances;
+    }
+    __device__ __forceinline__ i64 key() const {
+        return to_key(covariance * covariance / variances, covariance < 0);
+    }
+};
+
+__device__ __forceinline__ i64 warp_sum(i64 value) {
+#pragma unroll
+    for (int distance = WARP / 2; distance > 0; distance /= 2)
+        value += __shfl_xor_sync(ALL_LANES, value, distance);
+    return value;
+}
+
+__device__ __forceinline__ i64 warp_min(i64 value) {
+#pragma unroll
+    for (int distance = WARP / 2; distance > 0; distance /= 2)
+        value = min(value, __shfl_xor_sync(ALL_LANES, value, distance));
+    return value;
+}
+
+// Every lane of the warp must call this.
+__device__ __forceinline__ void count_tests(u64* total, i64 mine) {
+    const i64 sum = warp_sum(mine);
+    if (lane() == 0 && sum > 0) atomicAdd(total, u64(sum));
+}

@@ -1,0 +1,25 @@
+// Levels 2 and up: each edge's weakest test, or any that separates it. A target's tag is its edge.
+#include "walk.cuh"
+
+struct Weakest {
+    i64* answer;
+    i64 key;
+    double bound;
+
+    __device__ __forceinline__ Weakest(const Job& job, i64 slot, i64)
+        : answer(job.answers + job.tags[slot]), key(peek(answer)), bound(job.bound) {}
+
+    __device__ __forceinline__ bool settled() const { return from_key(key) <= bound; }
+    __device__ __forceinline__ void start(Prefix&) {}
+
+    // Comparing with the weakest so far, not with the bound, finds p_max at no extra cost.
+    __device__ __forceinline__ void see(const Test& test, int, i64) {
+        if (test.reaches(from_key(key))) key = test.key();
+    }
+
+    __device__ __forceinline__ void flush() {
+        if (key < peek(answer)) atomicMin(answer, key);
+    }
+};
+
+DEFINE_WALK_KERNEL(weakest, Weakest)

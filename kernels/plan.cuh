@@ -1,0 +1,36 @@
+// The host's plan for a walk (gpupc/backends/plan.py), and the walk's other inputs.
+#pragma once
+#include "common.cuh"
+
+// A node with a run of its targets. Its items are ranges of `stride` prefixes.
+struct Block {
+    i64 first_item, node, candidate_start, degree, target_start, target_count, prefixes, stride;
+};
+
+struct Job {
+    const double* matrix;
+    i64 size;
+    const Block* blocks;
+    i64 block_count;
+    const int* candidates;
+    const int* targets;
+    const i64* tags;       // per target; its meaning is the reducer's
+    const i64* binomials;  // C(n, k) at [k * binomial_width + n]
+    i64 binomial_width;
+    int general_level;
+    double bound;  // a set separates when r² is at most this
+    i64* answers;
+    i64 answer_width;
+
+    // LEVEL is the size of the sets, or 0 in the build that serves every size.
+    __device__ __forceinline__ int level() const { return LEVEL ? LEVEL : general_level; }
+
+    __device__ __forceinline__ const Block& block_of(i64 item) const {
+        i64 low = 0, high = block_count;
+        while (high - low > 1) {
+            const i64 middle = (low + high) / 2;
+            if (blocks[middle].first_item <= item) low = middle; else high = middle;
+        }
+        return blocks[low];
+    }
+};
