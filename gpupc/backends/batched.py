@@ -18,8 +18,8 @@ from gpupc.backends.questions import (
 )
 from gpupc.citests.base import IndependenceTest, marginal_z
 from gpupc.runtime.arrays import Bools, Bytes, Floats, Ints, ranges, spans
-from gpupc.runtime.monitor import Monitor
 from gpupc.runtime.subsets import choose, unrank
+from gpupc.runtime.threads import Workers
 
 BATCH = 2**15  # tests at once: enough to hide Python, few enough to stay in the cache
 ROW_CELLS = 2**22  # cells of the p x p matrix to expand into lists at once
@@ -37,8 +37,9 @@ class BatchedSearch:
     backend = "numpy"
     max_tests = 1e9  # a few minutes' work
 
-    def __init__(self, test: IndependenceTest, critical: float, monitor: Monitor) -> None:
-        self.test, self.critical, self.monitor = test, critical, monitor
+    def __init__(self, test: IndependenceTest, critical: float, workers: Workers) -> None:
+        self.test, self.critical = test, critical
+        self.workers, self.monitor = workers, workers.monitor
         self.tests = 0  # the defined tests run so far
 
     def suited_to(self, tests: float) -> "BatchedSearch":

@@ -19,7 +19,8 @@ from gpupc.runtime.arrays import Floats, Ints
 from gpupc.runtime.subsets import unrank
 
 # As an r² it is 1e100, beyond any; as a set's number, it is after the last.
-UNANSWERED = int(np.float64(1e100).view(np.int64))
+UNANSWERED = int(np.float64(1e100).view(np.int64)) & ~1
+PRUNING_SLACK = 1e-9  # keeps rounding from ruling out a set that ties with the weakest
 
 
 class Question(IntEnum):

@@ -9,10 +9,10 @@ from gpupc.backends.batched import BatchedSearch
 from gpupc.backends.questions import Lists, Walk
 from gpupc.citests.base import critical_z
 from gpupc.citests.fisher_z import FisherZ
-from gpupc.data.correlation import correlate
+from gpupc.data.matrix import correlate
 from gpupc.data.standardise import unit_columns
 from gpupc.data.table import as_table
-from gpupc.runtime.monitor import Monitor
+from gpupc.runtime.threads import Workers
 
 
 def _diamond() -> Any:
@@ -21,11 +21,11 @@ def _diamond() -> Any:
     return signs @ np.array([[1, 1, 1, 2], [0, 1, 0, 1], [0, 0, 1, 1], [0, 0, 0, 3]])
 
 
-def probe(new_search: Callable[[FisherZ, float, Monitor], BatchedSearch], xp: Any) -> None:
-    table, monitor = as_table(_diamond()), Monitor()
-    columns, _ = unit_columns(table, xp.asarray(table.values))
-    test = FisherZ(correlate(columns, 1, monitor), len(columns))
-    search = new_search(test, critical_z(0.1), monitor)
+def probe(new_search: Callable[[FisherZ, float, Workers], BatchedSearch], xp: Any) -> None:
+    table, workers = as_table(_diamond()), Workers()
+    columns, _ = unit_columns(table, xp.asarray(table.values), workers)
+    test = FisherZ(correlate(columns, workers)[0], len(columns))
+    search = new_search(test, critical_z(0.1), workers)
     survivors = search.first_level(search.marginal())
     neighbours = Lists.packed(np.array([3]), np.array([1, 2, 3]))
     z = search.weakest(Walk(2, np.array([0]), neighbours, neighbours), np.arange(3), 3)

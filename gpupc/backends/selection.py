@@ -16,7 +16,7 @@ from gpupc.citests.base import IndependenceTest
 from gpupc.citests.fisher_z import FisherZ
 from gpupc.runtime.errors import GpuUnavailableError, TooLargeError, warn
 from gpupc.runtime.memory import require_memory
-from gpupc.runtime.monitor import Monitor
+from gpupc.runtime.threads import Workers
 
 BACKENDS = ("auto", "cuda", "numba", "numpy")
 
@@ -46,15 +46,15 @@ class Demand(NamedTuple):
 @dataclass(frozen=True)
 class Backend:
     name: str
-    fused: Callable[[FisherZ, float, Monitor], BatchedSearch] = BatchedSearch
+    fused: Callable[[FisherZ, float, Workers], BatchedSearch] = BatchedSearch
     xp: Any = np
     device: AbstractContextManager[Any] = field(default_factory=nullcontext)
 
-    def search(self, test: IndependenceTest, critical: float, monitor: Monitor) -> BatchedSearch:
+    def search(self, test: IndependenceTest, critical: float, workers: Workers) -> BatchedSearch:
         """The fused search for a test that has one, and the generic one for any other."""
         if isinstance(test, FisherZ):
-            return self.fused(test, critical, monitor)
-        search = BatchedSearch(test, critical, monitor)
+            return self.fused(test, critical, workers)
+        search = BatchedSearch(test, critical, workers)
         search.backend = self.name
         return search
 
@@ -62,41 +62,37 @@ class Backend:
 class _SmallSearch(BatchedSearch):
     """NumPy's search, which hands over if few variables turn out to need very many tests."""
 
-    def __init__(self, test: FisherZ, critical: float, monitor: Monitor, threads: int) -> None:
-        super().__init__(test, critical, monitor)
-        self._threads = threads
-
     def suited_to(self, tests: float) -> BatchedSearch:
         if tests <= SMALL_TESTS:
             return self
         with self.monitor.paused():
-            backend = _fastest(Demand(0, self.test.size), self._threads)
-        return backend.search(self.test, self.critical, self.monitor)
+            backend = _fastest(Demand(0, self.test.size))
+        return backend.search(self.test, self.critical, self.workers)
 
 
-def choose_backend(name: str, demand: Demand, threads: int) -> Backend:
+def choose_backend(name: str, demand: Demand) -> Backend:
     """A backend that is ready to run and has room, or an error that says what is wrong."""
     if name == "cuda":
         return _cuda(demand)
     if name == "numba":
-        return _numba(demand, threads)
+        return _numba(demand)
     if name == "numpy" or not demand.fusable:
         require_memory(demand.what, demand.bytes)
         return Backend("numpy")
     if demand.variables > SMALL_VARIABLES or demand.device_id is not None:
-        return _fastest(demand, threads)
+        return _fastest(demand)
     require_memory(demand.what, demand.bytes)
-    return Backend("numpy", partial(_SmallSearch, threads=threads))
+    return Backend("numpy", _SmallSearch)
 
 
-def _fastest(demand: Demand, threads: int) -> Backend:
+def _fastest(demand: Demand) -> Backend:
     try:
         return _cuda(demand)
     except CupyMissingError:
         pass
     except (GpuUnavailableError, TooLargeError) as error:
         warn(f"running on the CPU: {error}")
-    return _numba(demand, threads)
+    return _numba(demand)
 
 
 def _cuda(demand: Demand) -> Backend:
@@ -110,9 +106,9 @@ def _cuda(demand: Demand) -> Backend:
     return Backend("cuda", partial(CudaSearch, card=card), card.cupy, card.device)
 
 
-def _numba(demand: Demand, threads: int) -> Backend:
+def _numba(demand: Demand) -> Backend:
     require_memory(demand.what, demand.bytes)
-    return Backend("numba", partial(_compiled_search(), threads=threads))
+    return Backend("numba", _compiled_search())
 
 
 @cache
@@ -121,5 +117,5 @@ def _compiled_search() -> Callable[..., BatchedSearch]:
     from gpupc.backends.cpu.search import NumbaSearch
 
     with announcing_compiles():
-        probe(partial(NumbaSearch, threads=1), np)
+        probe(NumbaSearch, np)
     return NumbaSearch

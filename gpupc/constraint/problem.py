@@ -1,25 +1,24 @@
 """From the user's input to a test that is bound to it, on the chosen backend."""
 
 from collections.abc import Hashable
-from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from gpupc.backends.selection import Backend, Demand
+from gpupc.backends.selection import Demand
 from gpupc.citests.base import IndependenceTest
 from gpupc.citests.fisher_z import ColumnProducts, FisherZ
 from gpupc.citests.oracle import Oracle
 from gpupc.data.copies import Copies, find_copies, isolate
-from gpupc.data.correlation import Correlation, correlate
+from gpupc.data.correlation import Correlation
+from gpupc.data.matrix import close_pairs, correlate
 from gpupc.data.standardise import unit_columns
 from gpupc.data.table import Table, as_table
-from gpupc.runtime.arrays import Array, Ints, move, on_host
+from gpupc.runtime.arrays import Array, Ints, move, on_host, to_host
 from gpupc.runtime.errors import warn
-from gpupc.runtime.monitor import Monitor
 from gpupc.runtime.text import counted, listing
-from gpupc.runtime.threads import available_threads, limit_blas
+from gpupc.runtime.threads import Workers
 
 Source = Table | Correlation | Oracle
 
@@ -69,7 +68,7 @@ def as_source(data: Any) -> Source:
 def _is_correlation_matrix(values: Array) -> bool:
     if values.shape[0] != values.shape[1] or values.dtype.kind != "f":
         return False
-    corner = move(values[:64, :64], np)
+    corner = to_host(values[:64, :64])
     return np.allclose(corner.diagonal(), 1) and np.allclose(corner, corner.T)
 
 
@@ -81,41 +80,35 @@ def demand_of(source: Source) -> Demand:
     return Demand(rows, len(source.names), None if on_host(array) else array.device.id)
 
 
-def bind(
-    source: Source, backend: Backend, threads: int | None, monitor: Monitor
-) -> tuple[IndependenceTest, Variables]:
+def bind(source: Source, xp: Any, workers: Workers) -> tuple[IndependenceTest, Variables]:
     if isinstance(source, Oracle):
         return source, Variables(source.names, np.empty(0, int), Copies.none(source.size))
-    workers = threads or available_threads()
-    with monitor.step("correlation"), limit_blas(threads) if threads else nullcontext():
+    with workers.monitor.step("correlation"):
         if isinstance(source, Table):
-            test, variables = _bind_table(source, backend, workers, monitor)
+            test, variables = _bind_table(source, xp, workers)
         else:
-            test, variables = _bind_correlation(source, backend, workers, monitor)
+            test, variables = _bind_correlation(source, xp, workers)
     if notes := variables.notes():
         warn("; ".join(notes))
     return test, variables
 
 
-def _bind_table(
-    table: Table, backend: Backend, threads: int, monitor: Monitor
-) -> tuple[FisherZ, Variables]:
-    columns, constant = unit_columns(table, move(table.values, backend.xp))
-    matrix = correlate(columns, threads, monitor)
-    variables = Variables(table.names, constant, find_copies(matrix, threads, monitor))
+def _bind_table(table: Table, xp: Any, workers: Workers) -> tuple[FisherZ, Variables]:
+    columns, constant = unit_columns(table, move(table.values, xp), workers)
+    matrix, close = correlate(columns, workers)
+    variables = Variables(table.names, constant, find_copies(matrix, close))
     isolate(matrix, variables.copies.redundant)
     rows, size = columns.shape
     if rows >= size:
         return FisherZ(matrix, rows), variables
-    kept = move(columns, np) if on_host(table.values) else columns  # where the user's data are
+    kept = to_host(columns) if on_host(table.values) else columns  # where the user's data are
     return FisherZ(matrix, rows, ColumnProducts(kept, variables.copies.redundant)), variables
 
 
-def _bind_correlation(
-    given: Correlation, backend: Backend, threads: int, monitor: Monitor
-) -> tuple[FisherZ, Variables]:
-    matrix = move(given.matrix, backend.xp)
-    variables = Variables(given.names, given.constant, find_copies(matrix, threads, monitor))
+def _bind_correlation(given: Correlation, xp: Any, workers: Workers) -> tuple[FisherZ, Variables]:
+    matrix = move(given.matrix, xp)
+    copies = find_copies(matrix, close_pairs(matrix, workers))
+    variables = Variables(given.names, given.constant, copies)
     if len(variables.idle):
         matrix = matrix.copy() if matrix is given.matrix else matrix
         isolate(matrix, variables.idle)

@@ -15,8 +15,8 @@ from gpupc.constraint.skeleton import Level, Stage
 from gpupc.graph.conflicts import Conflicts
 from gpupc.graph.graph import Graph
 from gpupc.runtime.arrays import Floats
-from gpupc.runtime.monitor import Monitor
 from gpupc.runtime.text import counted
+from gpupc.runtime.threads import Workers
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -92,7 +92,7 @@ class PCResult:
         if lo[0] == hi[0] or stage.survived[lo[0], hi[0]] > self.depth:
             return None
         # Correlations made again from the columns may differ from the search's in the last digit.
-        search = BatchedSearch(test, critical_z(self.alpha) * (1 + 1e-9), Monitor())
+        search = BatchedSearch(test, critical_z(self.alpha) * (1 + 1e-9), Workers())
         found = separating_sets(search, stage.survived, lo, hi)
         return tuple(variables.names[member] for _, sets in found for member in sets[0])
 
@@ -109,9 +109,7 @@ class SearchInterrupted(KeyboardInterrupt):
     """Ctrl-C, with the skeleton of the last finished level in `result`."""
 
     def __init__(self, depth: int, build: Callable[[], PCResult]) -> None:
-        super().__init__(
-            f"stopped after level {depth}; this exception's .result holds its skeleton"
-        )
+        super().__init__(f"stopped after level {depth}, whose skeleton is in .result")
         self.depth, self._build = depth, build
 
     @cached_property

@@ -19,7 +19,7 @@ from gpupc.graph.orientation import Orientation, orient
 from gpupc.runtime.errors import warn
 from gpupc.runtime.monitor import Monitor, OutOfTimeError
 from gpupc.runtime.text import listing
-from gpupc.runtime.threads import available_threads
+from gpupc.runtime.threads import Workers, available_threads
 
 # The skeleton's share of a time limit when it is to be oriented afterwards.
 _SKELETON_SHARE = 0.9
@@ -28,19 +28,20 @@ _SKELETON_SHARE = 0.9
 def learn(data: Any, options: Options, colliders: str | None) -> PCResult:
     """Find the skeleton and, given a collider rule, orient it."""
     source = as_source(data)
+    backend = choose_backend(options.backend, demand_of(source))
     threads = options.threads or available_threads()
-    backend = choose_backend(options.backend, demand_of(source), threads)
-    with backend.device:
-        return _Run(source, backend, options).learn(colliders)
+    with backend.device, Workers(threads, Monitor(options.progress)) as workers:
+        return _Run(source, backend, options, workers).learn(colliders)
 
 
 class _Run:
-    def __init__(self, source: Source, backend: Backend, options: Options) -> None:
-        self._options, self._backend = options, backend
-        self._monitor = Monitor(options.progress)
-        self._test, self._variables = bind(source, backend, options.threads, self._monitor)
+    def __init__(
+        self, source: Source, backend: Backend, options: Options, workers: Workers
+    ) -> None:
+        self._options, self._backend, self._monitor = options, backend, workers.monitor
+        self._test, self._variables = bind(source, backend.xp, workers)
         self._alpha = float(options.alpha or min(0.01, 1 / max(self._variables.searched, 1)))
-        search = backend.search(self._test, critical_z(self._alpha), self._monitor)
+        search = backend.search(self._test, critical_z(self._alpha), workers)
         self._skeleton = SkeletonSearch(search, options.max_tests)
 
     def learn(self, colliders: str | None) -> PCResult:

@@ -15,7 +15,7 @@ from gpupc.runtime.memory import require_memory
 from gpupc.runtime.monitor import OutOfTimeError
 from gpupc.runtime.subsets import choose
 
-MOST_TESTS = 1e17  # keeps the number of any set within int64
+MOST_TESTS = 1e15  # keeps the number of any set exact in a float64
 
 
 class Edges(NamedTuple):

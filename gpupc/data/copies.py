@@ -2,15 +2,12 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from math import sqrt
 
 import numpy as np
 
 from gpupc.graph.adjacency import Adjacency
 from gpupc.runtime.arrays import Array, Floats, Ints, module_of, offsets, ranges, to_host
-from gpupc.runtime.monitor import Monitor
 from gpupc.runtime.text import listing
-from gpupc.runtime.threads import run_tasks
 
 # A variable is determined by others once they leave less than this share of its variance. It is
 # far above float64's rounding because a copy saved to four decimals is still a copy.
@@ -67,30 +64,16 @@ class Copies:
         return [f"{note}: {listing(found, 20)}" for note, found in notes.items() if found]
 
 
-def find_copies(matrix: Array, threads: int, monitor: Monitor) -> Copies:
-    """Group the variables whose correlation is 1 or -1 but for rounding."""
-    pairs, r = _close_pairs(matrix, threads, monitor)
-    same = 1 - r**2 < DETERMINED
-    original = _originals(matrix, pairs[same]) if same.any() else np.arange(len(matrix))
+def find_copies(matrix: Array, close: Ints) -> Copies:
+    """Sort close pairs into copies, whose correlation is 1 or -1 but for rounding, and the rest."""
+    if not len(close):
+        return Copies.none(len(matrix))
     xp = module_of(matrix)
+    same = 1 - to_host(matrix[xp.asarray(close[:, 0]), xp.asarray(close[:, 1])]) ** 2 < DETERMINED
+    original = _originals(matrix, close[same])
     sign = np.where(to_host(matrix[xp.arange(len(matrix)), xp.asarray(original)]) < 0, -1.0, 1.0)
-    near = pairs[~same]
+    near = close[~same]
     return Copies(original, sign, near[(original[near] == near).all(axis=1)])
-
-
-def _close_pairs(matrix: Array, threads: int, monitor: Monitor) -> tuple[Ints, Floats]:
-    xp, size = module_of(matrix), len(matrix)
-    bound = sqrt(1 - NEARLY_DETERMINED)
-    height = max(1, (2**17 if xp is np else 2**26) // size)
-
-    def scan(top: int) -> Ints:
-        band = matrix[top : top + height, top:]
-        rows, columns = (to_host(index) for index in xp.nonzero((band > bound) | (band < -bound)))
-        return np.column_stack([rows, columns])[rows < columns] + top
-
-    bands = ((top, 0.0) for top in range(0, size, height))
-    pairs = np.concatenate(run_tasks(scan, bands, threads, monitor))
-    return pairs, to_host(matrix[xp.asarray(pairs[:, 0]), xp.asarray(pairs[:, 1])])
 
 
 def _originals(matrix: Array, pairs: Ints) -> Ints:

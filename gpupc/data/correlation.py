@@ -1,55 +1,19 @@
-"""Correlation matrices: made from a table, or given by the user and checked."""
+"""A correlation matrix that the user gives in place of a table, and its checks."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
+from gpupc.data.matrix import tiles
 from gpupc.data.table import Table, as_table, unique_names
 from gpupc.runtime.arrays import Array, Ints, module_of, on_host, to_host
 from gpupc.runtime.memory import require_memory
-from gpupc.runtime.monitor import Monitor
-from gpupc.runtime.threads import run_tasks
 
 _ASYMMETRY = 1e-6  # room for a matrix computed in float32
 _OVERSHOOT = 1e-4  # room for covariances saved to four digits
 _NEGATIVE_EIGENVALUE = 1e-6  # per variable
-
-
-def tiles(matrix: Array) -> Iterator[tuple[slice, slice]]:
-    """Blocks that cover the upper triangle, small enough for a cache or large enough for a GPU."""
-    size, side = len(matrix), 256 if on_host(matrix) else 4096
-    for top in range(0, size, side):
-        for left in range(top, size, side):
-            yield slice(top, top + side), slice(left, left + side)
-
-
-def correlate(columns: Array, threads: int, monitor: Monitor) -> Array:
-    """The correlation matrix of unit columns, with no temporary of its size.
-
-    It is built a band of rows at a time, so that Ctrl-C is heard, and from the diagonal
-    rightwards, which is half the arithmetic.
-    """
-    xp = module_of(columns)
-    rows, size = columns.shape
-    matrix = xp.empty((size, size), np.float64)
-    height = 1024 if on_host(columns) else 4096
-    monitor.expect(size**2)
-    for top in range(0, size, height):
-        band, right = slice(top, top + height), slice(top + height, size)
-        matrix[band, band] = columns[:, band].T @ columns[:, band]
-        if right.start < size:
-            xp.matmul(columns[:, band].T, columns[:, right], out=matrix[band, right])
-        monitor.advance(height * (size - top))
-
-    def mirror(tile: tuple[slice, slice]) -> None:
-        matrix[tile[::-1]] = matrix[tile].T
-
-    outside = (t for t in tiles(matrix) if t[0].start // height < t[1].start // height)
-    run_tasks(mirror, ((tile, 256**2) for tile in outside), threads, monitor)
-    xp.fill_diagonal(matrix, 1.0)
-    return matrix
 
 
 class Correlation:

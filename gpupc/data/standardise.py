@@ -1,10 +1,13 @@
 """Columns with mean 0 and length 1, whatever their units."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from gpupc.data.table import Table
-from gpupc.runtime.arrays import Array, Ints, module_of, to_host
+from gpupc.runtime.arrays import Array, Floats, Ints, module_of, on_host, to_host
 from gpupc.runtime.text import counted
+from gpupc.runtime.threads import Workers
 
 # A spread this small next to the values themselves is rounding, as between 0.3 and 0.1 + 0.2.
 _ROUNDING = 2 * float(np.finfo(np.float64).eps)
@@ -12,28 +15,47 @@ _ROUNDING = 2 * float(np.finfo(np.float64).eps)
 _SAFE = (1e-250, 1e250)
 
 
-def unit_columns(table: Table, values: Array) -> tuple[Array, Ints]:
+def unit_columns(table: Table, values: Array, workers: Workers) -> tuple[Array, Ints]:
     """The table's `values`, standardised, and its constant columns, which become zeros."""
     xp = module_of(values)
-    with np.errstate(all="ignore"):
-        columns, squares = _centred(values)
+    columns, squares = _centred(values, workers)
     extreme = np.flatnonzero(~((squares > _SAFE[0]) & (squares < _SAFE[1])))
     if len(extreme):
         picked = xp.asarray(extreme)
         rescaled = _rescaled(table, values[:, picked].astype(np.float64), extreme)
-        columns[:, picked], squares[extreme] = _centred(rescaled)
-    scale = np.divide(1.0, np.sqrt(squares), out=np.zeros_like(squares), where=squares > 0)
-    columns *= xp.asarray(scale)
+        columns[:, picked], squares[extreme] = _centred(rescaled, workers)
+    scale = xp.asarray(np.where(squares > 0, squares, np.inf) ** -0.5)
+    _by_rows(lambda rows: xp.multiply(columns[rows], scale, out=columns[rows]), columns, workers)
     return columns, np.flatnonzero(squares == 0)
 
 
-def _centred(values: Array) -> tuple[Array, Array]:
+def _by_rows(work: Callable[[slice], Array], values: Array, workers: Workers) -> list[Array]:
+    """Work on blocks of rows. They do not depend on the threads, so neither does any sum."""
+    count, size = values.shape
+    height = max(512, 2**18 // size) if on_host(values) else count
+
+    def quietly(rows: slice) -> Array:
+        with np.errstate(all="ignore"):
+            return work(rows)
+
+    return workers.map(quietly, ((slice(top, top + height), 0) for top in range(0, count, height)))
+
+
+def _centred(values: Array, workers: Workers) -> tuple[Array, Floats]:
     """Deviations from the mean, and on the host each column's sum of squares: 0 if constant."""
     xp = module_of(values)
-    origin = values[0].astype(np.float64)
-    columns = values - origin  # summing from here, not from 0, keeps the mean's last digits
-    columns -= columns.mean(axis=0)
-    squares = to_host(xp.einsum("ij,ij->j", columns, columns))
+    columns, origin = xp.empty_like(values, np.float64), values[0].astype(np.float64)
+
+    def shift(rows: slice) -> Array:  # summing from a value, not from 0, keeps the last digits
+        return xp.subtract(values[rows], origin, out=columns[rows]).sum(axis=0)
+
+    def centre(rows: slice) -> Array:
+        block = xp.subtract(columns[rows], mean, out=columns[rows])
+        return xp.einsum("ij,ij->j", block, block)
+
+    with np.errstate(all="ignore"):
+        mean = sum(_by_rows(shift, values, workers)) / len(values)
+        squares: Floats = to_host(sum(_by_rows(centre, values, workers)))
     squares[np.sqrt(squares / len(values)) <= _ROUNDING * np.abs(to_host(origin))] = 0.0
     return columns, squares
 
@@ -51,7 +73,7 @@ def _rescaled(table: Table, values: Array, positions: Ints) -> Array:
 def _not_finite(table: Table, cells: Array, column: int, other_columns: int) -> ValueError:
     row = int(np.argmin(np.isfinite(cells)))
     state = "missing" if np.isnan(cells[row]) else "infinite"
-    others = f" (and cells in {counted(other_columns, 'other column')})" if other_columns else ""
+    others = f" (as are cells in {counted(other_columns, 'other column')})" if other_columns else ""
     return ValueError(
         f"{table.cell(row, column)} is {state}{others}: drop or fill such cells first"
     )

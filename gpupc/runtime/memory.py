@@ -1,29 +1,29 @@
 """Refusing work that would not fit, before any of it is allocated."""
 
+import sys
 from pathlib import Path
 
 from gpupc.runtime.errors import TooLargeError
 
 _ALWAYS_FITS = 2**28
-_CGROUP = Path("/sys/fs/cgroup")
+_MEMINFO, _CGROUP = Path("/proc/meminfo"), Path("/sys/fs/cgroup")
 
 
-def _container_headroom() -> int | None:
-    """What a container may still take. psutil sees only the machine around it."""
-    try:
-        limit = int((_CGROUP / "memory.max").read_text())
-        usage = dict(line.split() for line in (_CGROUP / "memory.stat").read_text().splitlines())
-    except (OSError, ValueError):  # no cgroup, or a limit of "max"
-        return None
-    return limit - int(usage["anon"])
+def _figures(path: Path) -> dict[str, int]:
+    return {name: int(value) for name, value, *_ in map(str.split, path.read_text().splitlines())}
 
 
 def available_bytes() -> int:
-    import psutil
+    if sys.platform != "linux":
+        import psutil
 
-    machine = int(psutil.virtual_memory().available)
-    container = _container_headroom()
-    return machine if container is None else min(machine, container)
+        return int(psutil.virtual_memory().available)
+    machine = 1024 * _figures(_MEMINFO)["MemAvailable:"]
+    try:  # a container's limit, which is invisible in the machine's figures
+        limit = int((_CGROUP / "memory.max").read_text())
+        return min(machine, limit - _figures(_CGROUP / "memory.stat")["anon"])
+    except (OSError, ValueError):  # no cgroup, or a limit of "max"
+        return machine
 
 
 def shortage(what: str, needed: float, available: float, where: str) -> TooLargeError:

@@ -1,19 +1,23 @@
 """Levels 0 and 1, straight from rows of the correlation matrix."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from gpupc.backends.cpu.jit import inline, kernel
 from gpupc.backends.cpu.lanes import (
     WIDTH,
+    WORD,
     bits,
     count,
     from_key,
+    gather,
     load,
     lowest,
-    nonzero,
+    nonzero_bytes,
     to_key,
+    touch,
 )
-from gpupc.backends.fused import UNANSWERED
+from gpupc.backends.fused import PRUNING_SLACK, UNANSWERED
+from gpupc.backends.questions import STRONG
 from gpupc.data.copies import DETERMINED
 from gpupc.runtime.arrays import Bytes, Floats, Ints
 
@@ -76,88 +80,151 @@ def _given_one(r_xy: float, r_xk: Any, r_yk: Any) -> tuple[Any, Any, Any]:
     return r_xy - r_xk * r_yk, x_variance * y_variance, defined
 
 
+class FirstLevel(NamedTuple):
+    matrix: Floats
+    dependent: Bytes
+    strong: Ints  # [j, y] is y's j-th best neighbour
+    strong_r: Floats
+    bound: float
+
+
 @kernel
-def first_level_rows(
-    matrix: Floats,
-    dependent: Bytes,
-    strong: Ints,
-    strong_r: Floats,
-    bound: float,
-    first: int,
-    stop: int,
-    live: Ints,
-    found: Ints,
-) -> tuple[int, int]:
+def first_level_rows(job: FirstLevel, first: int, stop: int, found: Ints) -> tuple[int, int]:
     """Level 1 for the pairs x < y of these rows. Returns the numbers of survivors and tests.
 
-    Each survivor is a row (x, y, key) of `found`. `strong[j, y]` is y's j-th best neighbour.
+    Each survivor is a row (x, y, key) of `found`. Pairs are tracked as the bits of a word: a list
+    compacted in place would make each load wait for the test before it.
     """
     survivors = tests = 0
     for x in range(first, stop):
-        left, swept = _sweep(matrix, dependent, strong, strong_r, bound, x, live)
-        tests += swept
-        for i in range(left):
-            key, scanned = _scan(matrix, dependent, bound, x, live[i])
-            tests += scanned
-            if from_key(key) > bound:
-                found[survivors, 0], found[survivors, 1], found[survivors, 2] = x, live[i], key
-                survivors += 1
+        for start in range(0, len(job.matrix), WIDTH):  # in order: the sweep reads it at random
+            touch(job.matrix, (x, start))
+        for start in range(x + 1, len(job.matrix), WORD):
+            left, swept = _sweep(job, x, start)
+            tests += swept
+            while left:
+                y = start + lowest(left)
+                left &= left - 1
+                key, scanned = _scan(job, x, y)
+                tests += scanned
+                if from_key(key) > job.bound:
+                    found[survivors, 0], found[survivors, 1], found[survivors, 2] = x, y, key
+                    survivors += 1
     return survivors, tests
 
 
 @inline
-def _sweep(
-    matrix: Floats,
-    dependent: Bytes,
-    strong: Ints,
-    strong_r: Floats,
-    bound: float,
-    x: int,
-    live: Ints,
-) -> tuple[int, int]:
-    """Leave in `live` the later neighbours of x that no strong neighbour of either end separates.
+def _sweep(job: FirstLevel, x: int, start: int) -> tuple[int, int]:
+    """x's neighbours y from `start` on that none of y's strong neighbours separates from it.
 
-    y's neighbours go first, because trying them reads only row x, which is in the cache. The list
-    is compacted without a branch, since whether a pair goes is a coin toss to the processor.
+    Trying those reads only row x, which is in the cache. x's own would each need another row.
     """
     left = tests = 0
-    for y in range(x + 1, len(matrix)):
-        live[left] = y
-        left += dependent[x, y] != 0
-    for turn in range(2 * len(strong)):
-        rank, of_y = turn % len(strong), turn < len(strong)
-        kept = 0
-        for i in range(left):
-            y = live[i]
-            k = strong[rank, y if of_y else x]
-            r_yk = strong_r[rank, y] if of_y else matrix[k, y]
-            covariance, variances, defined = _given_one(matrix[x, y], matrix[x, k], r_yk)
-            live[kept] = y
-            kept += not (defined & (covariance * covariance <= bound * variances))
-            tests += defined
-        left = kept
+    whole = start + WORD <= len(job.matrix)
+    if whole:
+        left = nonzero_bytes(job.dependent, (x, start))
+    else:
+        for y in range(start, len(job.matrix)):
+            left |= int(job.dependent[x, y] != 0) << (y - start)
+    for rank in range(STRONG):
+        if not left:
+            break
+        tests += count(left)
+        if whole and count(left) > WIDTH:
+            left &= ~_separated_in_vectors(job, x, start, rank)
+        else:
+            left &= ~_separated_one_by_one(job, x, start, rank, left)
     return left, tests
 
 
 @inline
-def _scan(matrix: Floats, dependent: Bytes, bound: float, x: int, y: int) -> tuple[int, int]:
-    """The pair's weakest test over all its neighbours, or its first separating one."""
-    size, r_xy = len(matrix), matrix[x, y]
-    key, tests = UNANSWERED, 0
-    for start in range(0, size, WIDTH):
-        if start + WIDTH <= size:
-            top, bottom, valid = _given_one(
-                r_xy, load(matrix, (x, start)), load(matrix, (y, start))
-            )
-            valid = valid & (nonzero(dependent, (x, start)) | nonzero(dependent, (y, start)))
-            if not bits(valid & (top * top <= from_key(key) * bottom)):
-                tests += count(valid)
-                continue
-        for k in range(start, min(start + WIDTH, size)):
-            covariance, variances, defined = _given_one(r_xy, matrix[x, k], matrix[y, k])
-            if defined and (dependent[x, k] or dependent[y, k]):
-                tests += 1
-                key = min(key, to_key(covariance * covariance / variances, covariance < 0))
-        if from_key(key) <= bound:
+def _separates(job: FirstLevel, r_xy: Any, r_xk: Any, r_yk: Any) -> Any:
+    covariance, variances, defined = _given_one(r_xy, r_xk, r_yk)
+    return defined & (covariance * covariance <= job.bound * variances)
+
+
+@inline
+def _separated_in_vectors(job: FirstLevel, x: int, start: int, rank: int) -> int:
+    separated = 0
+    for bit in range(0, WORD, WIDTH):
+        y = start + bit
+        r_xk, r_yk = (
+            gather(job.matrix, (x, 0), job.strong, (rank, y)),
+            load(job.strong_r, (rank, y)),
+        )
+        separated |= bits(_separates(job, load(job.matrix, (x, y)), r_xk, r_yk)) << bit
+    return separated
+
+
+@inline
+def _separated_one_by_one(job: FirstLevel, x: int, start: int, rank: int, untried: int) -> int:
+    separated = 0
+    while untried:
+        bit = lowest(untried)
+        untried &= untried - 1
+        r_xy, k = job.matrix[x, start + bit], job.strong[rank, start + bit]
+        r_yk = job.strong_r[rank, start + bit]
+        separated |= int(_separates(job, r_xy, job.matrix[x, k], r_yk)) << bit
+    return separated
+
+
+@inline
+def _scan(job: FirstLevel, x: int, y: int) -> tuple[int, int]:
+    """The key of the pair's weakest test over all its neighbours, or of a separating one.
+
+    k can bring r(x,y)² down to t only if r(x,k)² reaches (r(x,y)² - t) / (1 - t). The strong
+    neighbours give a t so low that little of row y, which is not in the cache, need be read.
+    """
+    r2, key, tests = job.matrix[x, y] * job.matrix[x, y], UNANSWERED, STRONG
+    whole = len(job.matrix) & -WIDTH
+    for rank in range(STRONG):
+        touch(job.matrix, (job.strong[rank, x], y))
+    for rank in range(STRONG):
+        of_x, of_y = job.strong[rank, x], job.strong[rank, y]
+        key = min(key, _key(job.matrix[x, y], job.matrix[x, of_y], job.strong_r[rank, y]))
+        key = min(key, _key(job.matrix[x, y], job.matrix[x, of_x], job.matrix[of_x, y]))
+    for k in range(whole, len(job.matrix)):
+        key = _weaker(job, x, y, k, key)
+    for start in range(0, whole, WORD * WIDTH):
+        if from_key(key) <= job.bound:
             break
+        weakest = min(from_key(key), r2)
+        needed = (r2 - weakest) / (1.0 - weakest) - PRUNING_SLACK
+        vectors = 0
+        for vector in range(min(WORD, (whole - start) // WIDTH)):
+            r_xk = load(job.matrix, (x, start + vector * WIDTH))
+            vectors |= int(bits(r_xk * r_xk >= needed) != 0) << vector
+        unfetched = vectors
+        while unfetched:
+            touch(job.matrix, (y, start + lowest(unfetched) * WIDTH))
+            unfetched &= unfetched - 1
+        while vectors:
+            key, tried = _weaker_among(job, x, y, start + lowest(vectors) * WIDTH, key)
+            vectors &= vectors - 1
+            tests += tried
     return key, tests
+
+
+@inline
+def _weaker_among(job: FirstLevel, x: int, y: int, start: int, key: int) -> tuple[int, int]:
+    r_xk, r_yk = load(job.matrix, (x, start)), load(job.matrix, (y, start))
+    covariance, variances, defined = _given_one(job.matrix[x, y], r_xk, r_yk)
+    hits = bits(defined & (covariance * covariance <= from_key(key) * variances))
+    while hits:
+        key = _weaker(job, x, y, start + lowest(hits), key)
+        hits &= hits - 1
+    return key, count(bits(defined))
+
+
+@inline
+def _weaker(job: FirstLevel, x: int, y: int, k: int, key: int) -> int:
+    """The key of the test given k, if k is a neighbour and that is the smaller."""
+    if job.dependent[x, k] or job.dependent[y, k]:
+        return min(key, _key(job.matrix[x, y], job.matrix[x, k], job.matrix[y, k]))
+    return key
+
+
+@inline
+def _key(r_xy: float, r_xk: float, r_yk: float) -> int:
+    covariance, variances, defined = _given_one(r_xy, r_xk, r_yk)
+    return to_key(covariance * covariance / variances, covariance < 0) if defined else UNANSWERED

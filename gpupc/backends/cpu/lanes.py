@@ -6,6 +6,7 @@ pay for its own checks. LLVM lowers these explicit vectors to whatever the proce
 
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from llvmlite import ir
@@ -14,6 +15,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 WIDTH = 8
+WORD = 64
 
 _DOUBLES = ir.VectorType(ir.DoubleType(), WIDTH)
 _INT32, _INT64 = ir.IntType(32), ir.IntType(64)
@@ -71,29 +73,32 @@ def _primitive(result: Any, *operands: Any, emit: Callable[..., Any]) -> Any:
     return result(*operands), lambda context, builder, _, args: emit(builder, *args)
 
 
-def _access(result: Any, array: Any, index: Any, *more: Any, emit: Callable[..., Any]) -> Any:
-    """An operation on the address of `array[index]`, which is neither checked nor wrapped."""
+def _index_type(array: Any) -> Any:
+    return types.UniTuple(types.intp, array.ndim)
 
+
+def _address(context: Any, builder: Any, array: Any, value: Any, index: Any) -> Any:
+    """Of `array[index]`, which is neither checked nor wrapped."""
+    view = context.make_array(array)(context, builder, value)
+    place = cgutils.unpack_tuple(builder, index)
+    return cgutils.get_item_pointer(context, builder, array, view, place)
+
+
+def _access(result: Any, array: Any, index: Any, *more: Any, emit: Callable[..., Any]) -> Any:
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        view = context.make_array(array)(context, builder, args[0])
-        place = cgutils.unpack_tuple(builder, args[1])
-        outcome = emit(
-            builder, cgutils.get_item_pointer(context, builder, array, view, place), *args[2:]
-        )
+        outcome = emit(builder, _address(context, builder, array, *args[:2]), *args[2:])
         return context.get_dummy_value() if result == types.none else outcome
 
-    return result(array, types.UniTuple(types.intp, len(index)), *more), lower
-
-
-def _load_vector(builder: Any, address: Any, element: Any, align: int) -> Any:
-    vector = ir.VectorType(element, WIDTH)
-    return builder.load(builder.bitcast(address, vector.as_pointer()), align=align)
+    return result(array, _index_type(array), *more), lower
 
 
 @intrinsic
 def load(context: Any, array: Any, index: Any) -> Any:
     """The lanes from `array[index]` on."""
-    emit = lambda ops, at: _load_vector(ops, at, ir.DoubleType(), 8)  # noqa: E731
+
+    def emit(ops: Any, at: Any) -> Any:
+        return ops.load(ops.bitcast(at, _DOUBLES.as_pointer()), align=8)
+
     return _access(LANES, array, index, emit=emit)
 
 
@@ -106,14 +111,39 @@ def store(context: Any, array: Any, index: Any, lanes: Any) -> Any:
 
 
 @intrinsic
-def nonzero(context: Any, array: Any, index: Any) -> Any:
-    """Which of the bytes from `array[index]` on are set."""
+def nonzero_bytes(context: Any, array: Any, index: Any) -> Any:
+    """A word with a bit for each of the bytes from `array[index]` on, set where the byte is."""
 
     def emit(ops: Any, at: Any) -> Any:
-        values = _load_vector(ops, at, ir.IntType(8), 1)
-        return ops.icmp_unsigned("!=", values, values.type(None))
+        run = ir.VectorType(ir.IntType(8), WORD)
+        values = ops.load(ops.bitcast(at, run.as_pointer()), align=1)
+        return ops.bitcast(ops.icmp_unsigned("!=", values, run(None)), _INT64)
 
-    return _access(MASK, array, index, emit=emit)
+    return _access(types.int64, array, index, emit=emit)
+
+
+@intrinsic
+def gather(context: Any, array: Any, index: Any, offsets: Any, offset_index: Any) -> Any:
+    """The cells that lie `offsets[offset_index]`, and the next offsets, past `array[index]`."""
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        origin = _address(context, builder, array, *args[:2])
+        first = _address(context, builder, offsets, *args[2:])
+        lanes = _DOUBLES(ir.Undefined)
+        for lane in map(_INT32, range(WIDTH)):
+            offset = builder.zext(builder.load(builder.gep(first, [lane])), _INT64)
+            lanes = builder.insert_element(lanes, builder.load(builder.gep(origin, [offset])), lane)
+        return lanes
+
+    return LANES(array, _index_type(array), offsets, _index_type(offsets)), lower
+
+
+@intrinsic
+def touch(context: Any, array: Any, index: Any) -> Any:
+    """Bring a cell into the cache, by a load that LLVM keeps. Processors drop mere prefetches."""
+    return _access(
+        types.none, array, index, emit=lambda ops, at: ops.load_atomic(at, "monotonic", 8)
+    )
 
 
 @intrinsic
@@ -122,11 +152,6 @@ def where(context: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
         return ops.select(condition, _spread(ops, a), _spread(ops, b))
 
     return _primitive(LANES, mask, chosen, otherwise, emit=emit)
-
-
-@intrinsic
-def lane(context: Any, lanes: Any, position: Any) -> Any:
-    return _primitive(types.float64, lanes, position, emit=ir.IRBuilder.extract_element)
 
 
 def _bits(builder: Any, mask: Any) -> Any:
@@ -140,8 +165,9 @@ def bits(context: Any, mask: Any) -> Any:
 
 
 @intrinsic
-def count(context: Any, mask: Any) -> Any:
-    return _primitive(types.int64, mask, emit=lambda ops, value: ops.ctpop(_bits(ops, value)))
+def count(context: Any, word: Any) -> Any:
+    """The number of set bits."""
+    return _primitive(types.int64, word, emit=lambda ops, value: ops.ctpop(value))
 
 
 @intrinsic
@@ -165,11 +191,13 @@ def from_key(context: Any, key: Any) -> Any:
 
 @intrinsic
 def atomic_min(context: Any, array: Any, index: Any, value: Any) -> Any:
-    emit = lambda ops, at, v: ops.atomic_rmw("min", at, v, "monotonic")  # noqa: E731
-    return _access(types.none, array, index, types.int64, emit=emit)
+    return _access(types.none, array, index, types.int64, emit=partial(_atomic, "min"))
 
 
 @intrinsic
 def atomic_add(context: Any, array: Any, index: Any, value: Any) -> Any:
-    emit = lambda ops, at, v: ops.atomic_rmw("add", at, v, "monotonic")  # noqa: E731
-    return _access(types.none, array, index, types.int64, emit=emit)
+    return _access(types.none, array, index, types.int64, emit=partial(_atomic, "add"))
+
+
+def _atomic(operation: str, builder: Any, address: Any, value: Any) -> None:
+    builder.atomic_rmw(operation, address, value, "monotonic")

@@ -8,10 +8,10 @@ from gpupc.backends.cpu.jit import inline
 from gpupc.backends.cpu.lanes import (
     atomic_add,
     atomic_min,
+    bits,
+    count,
     from_key,
-    lane,
     load,
-    lowest,
     store,
     to_key,
     where,
@@ -22,9 +22,11 @@ from gpupc.runtime.arrays import Floats, Ints
 
 WEAKEST, FIRST, TALLY = int(Question.WEAKEST), int(Question.FIRST), int(Question.TALLY)
 
-# The rows of `Reducer.state`. The first four match a tally's answers.
+# The rows of `Reducer.state` for a tally; the first four are its answers.
 _SMALLEST, _SEPARATING, _MIDDLE = 0, 2, 4
-CEILING = 0  # for the other questions: the r² that a test must reach to be of interest
+# For the other questions: the r² that a test must reach to matter, or -1 once the target is
+# settled; and of the last test that reached it, its r², its covariance and its set's number.
+CEILING, _R2, _COVARIANCE, _NUMBER = range(4)
 
 
 class Reducer(NamedTuple):
@@ -52,30 +54,25 @@ def admit(reducer: Reducer, column: int, slot: int, number: int) -> bool:
         state[_MIDDLE, column] = tag
         return True
     answer = reducer.answers[0, tag]
-    if reducer.question == FIRST:
-        state[CEILING, column] = reducer.bound
-        return bool(answer > number)
-    state[CEILING, column] = from_key(answer)
-    return bool(from_key(answer) > reducer.bound)
+    state[_NUMBER, column] = -1.0
+    state[CEILING, column] = reducer.bound if reducer.question == FIRST else from_key(answer)
+    return bool(answer > number if reducer.question == FIRST else from_key(answer) > reducer.bound)
 
 
 @inline
-def record(
-    reducer: Reducer, start: int, hits: int, covariance: Any, variances: Any, number: int
-) -> int:
-    """Store the tests of one vector that reached their ceiling. Returns how many separate."""
-    separated = 0
-    while hits:
-        position = lowest(hits)
-        hits &= hits - 1
-        top = lane(covariance, position)
-        key = to_key(top * top / lane(variances, position), top < 0)
-        settled = reducer.question == FIRST or from_key(key) <= reducer.bound
-        answer = number if reducer.question == FIRST else key
-        atomic_min(reducer.answers, (0, reducer.cells[start + position]), answer)
-        reducer.state[CEILING, start + position] = -1.0 if settled else from_key(key)
-        separated += settled
-    return separated
+def record(reducer: Reducer, start: int, hits: Any, r2: Any, covariance: Any, number: int) -> int:
+    """Keep the tests of one vector that reached their ceiling. Returns how many separate."""
+    settled = hits if reducer.question == FIRST else hits & (r2 <= reducer.bound)
+    _update(reducer.state, CEILING, start, hits, where(settled, -1.0, r2))
+    _update(reducer.state, _R2, start, hits, r2)
+    _update(reducer.state, _COVARIANCE, start, hits, covariance)
+    _update(reducer.state, _NUMBER, start, hits, float(number))
+    return int(count(bits(settled)))
+
+
+@inline
+def _update(state: Floats, row: int, start: int, mask: Any, values: Any) -> None:
+    store(state, (row, start), where(mask, values, load(state, (row, start))))
 
 
 @inline
@@ -92,21 +89,23 @@ def count_in(reducer: Reducer, start: int, members: Ints, r2: Any, defined: Any)
 @inline
 def _count_side(reducer: Reducer, side: int, start: int, r2: Any, mask: Any) -> None:
     state = reducer.state
-    smallest = load(state, (_SMALLEST + side, start))
-    store(state, (_SMALLEST + side, start), where(mask & (r2 <= smallest), r2, smallest))
-    separating = load(state, (_SEPARATING + side, start))
-    more = where(mask & (r2 <= reducer.bound), separating + 1.0, separating)
-    store(state, (_SEPARATING + side, start), more)
+    smaller = mask & (r2 <= load(state, (_SMALLEST + side, start)))
+    _update(state, _SMALLEST + side, start, smaller, r2)
+    one_more = load(state, (_SEPARATING + side, start)) + 1.0
+    _update(state, _SEPARATING + side, start, mask & (r2 <= reducer.bound), one_more)
 
 
 @inline
-def flush_tally(reducer: Reducer, lanes: int) -> None:
+def flush(reducer: Reducer, lanes: int) -> None:
+    """Merge the lanes' findings into the answers."""
+    state, answers = reducer.state, reducer.answers
     for column in range(lanes):
         cell = reducer.cells[column]
-        for side in range(2):
-            key = to_key(reducer.state[_SMALLEST + side, column], False)
-            if key < reducer.answers[_SMALLEST + side, cell]:
-                atomic_min(reducer.answers, (_SMALLEST + side, cell), key)
-            separating = int(reducer.state[_SEPARATING + side, column])
-            if separating:
-                atomic_add(reducer.answers, (_SEPARATING + side, cell), separating)
+        if reducer.question == TALLY:
+            for side in range(2):
+                atomic_min(answers, (side, cell), to_key(state[_SMALLEST + side, column], False))
+                atomic_add(answers, (2 + side, cell), int(state[_SEPARATING + side, column]))
+        elif state[_NUMBER, column] >= 0:
+            key = to_key(state[_R2, column], state[_COVARIANCE, column] < 0)
+            number = int(state[_NUMBER, column])
+            atomic_min(answers, (0, cell), number if reducer.question == FIRST else key)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gpupc.backends.cpu.first_levels import first_level_rows, marginal_rows
+from gpupc.backends.cpu.first_levels import FirstLevel, first_level_rows, marginal_rows
 from gpupc.backends.cpu.lanes import WIDTH
 from gpupc.backends.cpu.prefix import new_prefix
 from gpupc.backends.cpu.reducers import new_reducer
@@ -12,9 +12,8 @@ from gpupc.backends.plan import Grain, Plan, Task
 from gpupc.backends.questions import STRONG, Marginal, Survivors, Walk
 from gpupc.citests.fisher_z import FisherZ
 from gpupc.runtime.arrays import Ints, spans
-from gpupc.runtime.monitor import Monitor
 from gpupc.runtime.subsets import binomials
-from gpupc.runtime.threads import run_tasks
+from gpupc.runtime.threads import Workers
 
 # Tests in a task: enough to pay for a thread and a call from Python, few enough for Ctrl-C.
 _SMALLEST_TASK, _LARGEST_TASK = 5e5, 1e8
@@ -24,20 +23,19 @@ class NumbaSearch(FusedSearch):
     backend = "numba"
     max_tests = 3e11  # not scaled by threads, so that the graph does not depend on them
 
-    def __init__(self, test: FisherZ, critical: float, monitor: Monitor, threads: int) -> None:
-        super().__init__(test, critical, monitor)
-        self._threads = threads
+    def __init__(self, test: FisherZ, critical: float, workers: Workers) -> None:
+        super().__init__(test, critical, workers)
         self.grain = Grain(
             lanes=WIDTH,
             block_targets=128,
             least_prefixes=8,
             prefix_cost=4,
-            workers=threads,
+            workers=workers.threads,
             largest_item=2e7,
         )
 
     def _task_size(self, total: float, largest: float = _LARGEST_TASK) -> float:
-        return min(max(total / (8 * self._threads), _SMALLEST_TASK), largest)
+        return min(max(total / (8 * self.workers.threads), _SMALLEST_TASK), largest)
 
     def _bands(self, costs: Ints, largest: float) -> list[tuple[slice, float]]:
         self.monitor.expect(total := float(costs.sum()))
@@ -48,7 +46,7 @@ class NumbaSearch(FusedSearch):
         size, bound = self.test.size, self.bound(0)
         marginal = Marginal(np.empty((size, size), np.uint8), np.empty(size, np.int64))
         # A variable stands in for the neighbours that it lacks: those tests are undefined.
-        strong = np.arange(size, dtype=np.int32).repeat(STRONG).reshape(size, STRONG)
+        strong = np.arange(size, dtype=np.uint32).repeat(STRONG).reshape(size, STRONG)
         strong_r = np.zeros((size, STRONG))
 
         def work(rows: slice) -> None:
@@ -56,25 +54,24 @@ class NumbaSearch(FusedSearch):
             marginal_rows(self.test.matrix, bound, rows.start, rows.stop, *outputs)
 
         bands = self._bands(np.full(size, size), _LARGEST_TASK)
-        run_tasks(work, bands, self._threads, self.monitor)
+        self.workers.map(work, bands)
         strong_r[strong_r == 0] = 1.0
         self._strong_neighbours = strong.T.copy(), strong_r.T.copy()
         return marginal
 
     def first_level(self, marginal: Marginal) -> Survivors:
         size, bound = self.test.size, self.bound(1)
-        inputs = self.test.matrix, marginal.dependent, *self._strong_neighbours, bound
+        job = FirstLevel(self.test.matrix, marginal.dependent, *self._strong_neighbours, bound)
 
         def work(rows: slice) -> tuple[Ints, int]:
             found = np.empty((marginal.degrees[rows].sum(), 3), np.int64)
-            live = np.empty(size, np.uint32)
-            kept, tests = first_level_rows(*inputs, rows.start, rows.stop, live, found)
+            kept, tests = first_level_rows(job, rows.start, rows.stop, found)
             return found[:kept].copy(), tests
 
         # At worst, every later neighbour of a row needs a scan. As a rule very few do.
         worst = marginal.degrees * np.arange(size, 0, -1) + size
         bands = self._bands(worst, 10 * _LARGEST_TASK)
-        found, tests = zip(*run_tasks(work, bands, self._threads, self.monitor), strict=True)
+        found, tests = zip(*self.workers.map(work, bands), strict=True)
         self.tests += sum(tests)
         return self.survivors(*np.concatenate(found).T.copy())
 
@@ -90,5 +87,5 @@ class NumbaSearch(FusedSearch):
             return walk_items(job, task.block, task.first, task.stop, prefix, reducer)
 
         tasks = self.tasks(walk, plan, self._task_size(plan.cost))
-        self.tests += sum(run_tasks(work, tasks, self._threads, self.monitor))
+        self.tests += sum(self.workers.map(work, tasks))
         return answers

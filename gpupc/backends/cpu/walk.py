@@ -20,7 +20,7 @@ from gpupc.backends.cpu.reducers import (
     Reducer,
     admit,
     count_in,
-    flush_tally,
+    flush,
     record,
 )
 from gpupc.data.copies import DETERMINED
@@ -52,8 +52,7 @@ def walk_items(
                 break
             rank, done = _walk(prefix, reducer, blocks[block, plan.DEGREE], live, rank, end)
             tests += done
-            if reducer.question == TALLY:
-                flush_tally(reducer, live)
+            flush(reducer, live)
     return tests
 
 
@@ -122,17 +121,16 @@ def _try_last_members(
             covariance = load(targets.with_x, (depth, start)) - with_k * slope
             # A target that is in the set has no variance left, so it needs no check of its own.
             defined, variances = y_variance >= DETERMINED, y_variance * x_variance
-            tests += count(defined)
+            tests += count(bits(defined))
             ceiling = load(reducer.state, (CEILING, start))
-            hits = bits(defined & (covariance * covariance <= ceiling * variances))
-            if hits or reducer.question == TALLY:
+            hits = defined & (covariance * covariance <= ceiling * variances)
+            if bits(hits) or reducer.question == TALLY:
                 prefix.members[depth] = k
                 if is_singular(prefix):
                     break
+                r2 = covariance * covariance / variances
                 if reducer.question == TALLY:
-                    r2 = covariance * covariance / variances
                     count_in(reducer, start, prefix.members, r2, defined)
                 else:
-                    number = rank * degree + k
-                    settled += record(reducer, start, hits, covariance, variances, number)
+                    settled += record(reducer, start, hits, r2, covariance, rank * degree + k)
     return tests, settled

@@ -9,8 +9,8 @@ from gpupc.backends.plan import Grain, Plan, Task
 from gpupc.backends.questions import STRONG, Marginal, Survivors, Walk
 from gpupc.citests.fisher_z import FisherZ
 from gpupc.runtime.arrays import Array, Ints, spans
-from gpupc.runtime.monitor import Monitor
 from gpupc.runtime.subsets import binomials
+from gpupc.runtime.threads import Workers
 
 LAUNCH_SECONDS = 0.2
 SWEEP_PAIRS = 2**24  # that one launch may leave, at 16 bytes each
@@ -20,8 +20,8 @@ _BLOCKS_PER_MULTIPROCESSOR = 3
 class CudaSearch(FusedSearch):
     backend = "cuda"
 
-    def __init__(self, test: FisherZ, critical: float, monitor: Monitor, card: Card) -> None:
-        super().__init__(test, critical, monitor)
+    def __init__(self, test: FisherZ, critical: float, workers: Workers, card: Card) -> None:
+        super().__init__(test, critical, workers)
         self._card, self._cp = card, card.cupy
         self._matrix = self._cp.asarray(test.matrix)
         self._test_count = self._cp.zeros(1, np.uint64)

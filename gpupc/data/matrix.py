@@ -1,0 +1,77 @@
+"""The p x p correlation matrix, built a tile at a time.
+
+Tiles need no temporary of the matrix's size and let Ctrl-C through. Each is mirrored and searched
+for copies while it is still in the cache.
+"""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from math import sqrt
+
+import numpy as np
+
+from gpupc.data.copies import NEARLY_DETERMINED
+from gpupc.runtime.arrays import Array, Ints, module_of, on_host, to_host
+from gpupc.runtime.blas import limit_blas
+from gpupc.runtime.threads import Workers, available_threads
+
+Tile = tuple[slice, slice]
+
+
+def tiles(matrix: Array, rows: int = 0) -> list[Tile]:
+    """Blocks that cover the upper triangle of the product of a table with this many rows."""
+    size = len(matrix)
+    # Where the arithmetic outweighs the writing, larger tiles repack the table less often.
+    side = 4096 if not on_host(matrix) else 1024 if rows > 256 and size > 4096 else 256
+    cuts = [slice(start, start + side) for start in range(0, size, side)]
+    return [(down, across) for i, down in enumerate(cuts) for across in cuts[i:]]
+
+
+def correlate(columns: Array, workers: Workers) -> tuple[Array, Ints]:
+    """The correlations of unit columns, and the pairs among them that are at least near copies."""
+    xp, size = module_of(columns), columns.shape[1]
+    matrix = xp.empty((size, size), np.float64)
+
+    def fill(tile: Tile) -> Ints:
+        down, across = tile
+        block = columns[:, down].T @ columns[:, across]
+        if down == across:
+            xp.fill_diagonal(block, 1.0)
+        matrix[down, across], matrix[across, down] = block, block.T
+        return _close_in(block, tile)
+
+    pieces = tiles(matrix, len(columns))
+    with _blas_threads(matrix, len(pieces), workers.threads):
+        return matrix, _over(pieces, fill, matrix, workers)
+
+
+def close_pairs(matrix: Array, workers: Workers) -> Ints:
+    """The pairs that are at least near copies, a row each."""
+    return _over(tiles(matrix), lambda tile: _close_in(matrix[tile], tile), matrix, workers)
+
+
+def _over(
+    pieces: list[Tile], work: Callable[[Tile], Ints], matrix: Array, workers: Workers
+) -> Ints:
+    workers.monitor.expect(len(pieces))
+    if not on_host(matrix):  # the current device is a thread's own
+        workers = Workers(1, workers.monitor)
+    return np.concatenate(workers.map(work, ((tile, 1) for tile in pieces)))
+
+
+def _blas_threads(matrix: Array, pieces: int, threads: int) -> AbstractContextManager[None]:
+    """Prefer a tile per thread: BLAS's own threads spin on afterwards, and slow the search."""
+    if not on_host(matrix) or (pieces == 1 and threads >= available_threads()):
+        return nullcontext()
+    return limit_blas(max(threads // pieces, 1))
+
+
+def _close_in(block: Array, tile: Tile) -> Ints:
+    bound = sqrt(1 - NEARLY_DETERMINED)
+    if block.max() <= bound and block.min() >= -bound:
+        return np.empty((0, 2), np.int64)
+    xp = module_of(block)
+    rows, columns = map(to_host, xp.nonzero(xp.abs(block) > bound))
+    pairs = np.column_stack([rows + tile[0].start, columns + tile[1].start])
+    close: Ints = pairs[pairs[:, 0] < pairs[:, 1]]
+    return close
