@@ -4,7 +4,8 @@
 #include "walk.cuh"
 
 struct Side {
-    i64 smallest = UNANSWERED, separating = 0;
+    i64 smallest = UNANSWERED;
+    int separating = 0;  // a run has far fewer than 2^31 sets
 
     __device__ __forceinline__ void see(const Test& test, double bound) {
         if (test.reaches(from_key(smallest))) smallest = test.key();
@@ -12,20 +13,18 @@ struct Side {
     }
 
     __device__ __forceinline__ void flush(i64* key, i64* count) const {
-        if (smallest < peek(key)) atomicMin(key, smallest);
+        lower(key, smallest);
         if (separating > 0) atomicAdd(reinterpret_cast<u64*>(count), u64(separating));
     }
 };
 
 struct Tally {
-    const Job& job;
-    i64 slot;
     int middle;
     bool in_prefix = false;
     Side without, with;
 
-    __device__ __forceinline__ Tally(const Job& job, i64 slot, i64)
-        : job(job), slot(slot), middle(int(job.tags[slot])) {}
+    __device__ __forceinline__ Tally(const Job& job, i64 slot, i64, int)
+        : middle(int(job.tags[slot])) {}
 
     __device__ __forceinline__ bool settled() const { return false; }
 
@@ -36,12 +35,12 @@ struct Tally {
             in_prefix |= prefix.members[depth] == middle;
     }
 
-    __device__ __forceinline__ void see(const Test& test, int k, i64) {
+    __device__ __forceinline__ void see(const Job& job, const Test& test, int k) {
         if (in_prefix || k == middle) with.see(test, job.bound);
         else without.see(test, job.bound);
     }
 
-    __device__ __forceinline__ void flush() {
+    __device__ __forceinline__ void flush(const Job& job, i64 slot) const {
         i64* column = job.answers + slot;
         without.flush(column, column + 2 * job.answer_width);
         with.flush(column + job.answer_width, column + 3 * job.answer_width);

@@ -1,4 +1,5 @@
-// What every kernel shares. The host defines THREADS, STRONG, DETERMINED and UNANSWERED.
+// What every kernel shares. Names in capitals that are not defined here come from the host, in
+// gpupc/backends/cuda/kernels.py.
 #pragma once
 
 using i64 = long long;
@@ -24,6 +25,10 @@ __device__ __forceinline__ double from_key(i64 key) { return __longlong_as_doubl
 // For a cell that other blocks are lowering. A stale value costs tests but changes no answer.
 __device__ __forceinline__ i64 peek(const i64* cell) {
     return *static_cast<const volatile i64*>(cell);
+}
+
+__device__ __forceinline__ void lower(i64* cell, i64 value) {
+    if (value < peek(cell)) atomicMin(cell, value);
 }
 
 // The partial correlation is covariance / sqrt(variances). Comparing squares needs no division.

@@ -36,30 +36,46 @@ sweep(const double* __restrict__ matrix, const unsigned char* __restrict__ depen
 }
 
 // A warp per pair: the key of its weakest test over all its neighbours, or of a separating one.
+//
+// k can bring r(x,y)² down to t only if r(x,k)² reaches (r(x,y)² - t) / (1 - t). The strong
+// neighbours give a t so low that little of row y is read, and nearby warps share row x.
 extern "C" __global__ void __launch_bounds__(THREADS)
 scan(const double* __restrict__ matrix, const unsigned char* __restrict__ dependent, i64 size,
-     double bound, const int* __restrict__ pairs, i64 pair_count, i64* __restrict__ keys,
-     u64* test_count) {
-    constexpr int IN_FLIGHT = 4;  // loads per row and lane between votes
+     double bound, const int* __restrict__ strong, const int* __restrict__ pairs, i64 pair_count,
+     i64* __restrict__ keys, u64* test_count) {
+    constexpr int IN_FLIGHT = 8;  // loads per lane between votes
     const i64 pair = grid_warp();
     if (pair >= pair_count) return;
-    const i64 x_row = pairs[2 * pair] * size, y_row = pairs[2 * pair + 1] * size;
-    const double r_xy = matrix[x_row + pairs[2 * pair + 1]];
-    i64 weakest = UNANSWERED, tests = 0;
-    for (i64 start = 0; start < size; start += IN_FLIGHT * WARP) {
-        Test found[IN_FLIGHT];
-#pragma unroll
-        for (int i = 0; i < IN_FLIGHT; ++i) {
-            const i64 wanted = start + i * WARP + lane(), k = min(wanted, size - 1);
-            found[i] = given_one(r_xy, matrix[x_row + k], matrix[y_row + k]);
-            found[i].defined &= (k == wanted) & ((dependent[x_row + k] | dependent[y_row + k]) != 0);
-        }
-#pragma unroll
-        for (int i = 0; i < IN_FLIGHT; ++i) {
-            tests += found[i].defined;
-            if (found[i].reaches(from_key(weakest))) weakest = found[i].key();
-        }
+    const i64 x = pairs[2 * pair], y = pairs[2 * pair + 1];
+    const double *x_row = matrix + x * size, *y_row = matrix + y * size;
+    const double r_xy = x_row[y];
+
+    const int near = strong[lane() / 2 % STRONG * size + (lane() % 2 ? y : x)];
+    const Test first = given_one(r_xy, x_row[near], y_row[near]);
+    i64 weakest = warp_min(first.defined ? first.key() : UNANSWERED), tests = 0;
+    const double lowest = fmin(from_key(weakest), r_xy * r_xy);
+    const double needed = (r_xy * r_xy - lowest) / (1 - lowest) - PRUNING_SLACK;
+
+    for (i64 start = lane(); start - lane() < size; start += IN_FLIGHT * WARP) {
         if (__any_sync(ALL_LANES, from_key(weakest) <= bound)) break;
+        double r_xk[IN_FLIGHT], r_yk[IN_FLIGHT];  // 1 makes a test undefined
+#pragma unroll
+        for (int i = 0; i < IN_FLIGHT; ++i)
+            r_xk[i] = start + i * WARP < size ? x_row[start + i * WARP] : 1;
+#pragma unroll
+        for (int i = 0; i < IN_FLIGHT; ++i) {
+            const bool wanted = start + i * WARP < size && r_xk[i] * r_xk[i] >= needed;
+            r_yk[i] = wanted ? y_row[start + i * WARP] : 1;
+        }
+#pragma unroll
+        for (int i = 0; i < IN_FLIGHT; ++i) {
+            if (r_yk[i] == 1) continue;  // most cards are slow at float64
+            const i64 k = start + i * WARP;
+            const Test test = given_one(r_xy, r_xk[i], r_yk[i]);
+            tests += test.defined;
+            if (test.reaches(from_key(weakest)) && (dependent[x * size + k] || dependent[y * size + k]))
+                weakest = test.key();
+        }
     }
     weakest = warp_min(weakest);
     if (lane() == 0) keys[pair] = weakest;

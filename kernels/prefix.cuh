@@ -43,23 +43,26 @@ struct Prefix {
     const Neighbourhood& around;
     PerMember<int> members;     // positions among the candidates
     PerMember<double> target;   // the factor's entries for this lane's target
-    PerMember<double> solution;
-    // [depth, column]. A column is a candidate, or x after them; only those after the row's member
-    // are kept, and the member's own holds 1 / its residual standard deviation.
+    // [column, depth]. A column is a candidate, or x after them; only those after a depth's member
+    // are kept, and the member's own holds 1 / its residual standard deviation. With depth last, a
+    // column costs one address register, and its entries load in pairs.
     double* factor;
+    double* spare;
 
+    static __device__ __forceinline__ int column_stride(int level) { return level & ~1; }
     static __device__ __forceinline__ i64 scratch_size(int level, int degree) {
-        return 3 * level * WARP + i64(level - 1) * (degree + 1);
+        return 4 * level * WARP + i64(column_stride(level)) * (degree + 1);
     }
 
     __device__ __forceinline__ Prefix(const Job& job, const Neighbourhood& around, double* scratch)
         : job(job), around(around), members(scratch), target(scratch + job.level() * WARP),
-          solution(scratch + 2 * job.level() * WARP), factor(scratch + 3 * job.level() * WARP) {}
+          factor(scratch + 4 * job.level() * WARP), spare(scratch + 2 * job.level() * WARP) {}
 
     __device__ __forceinline__ int length() const { return job.level() - 1; }
     __device__ __forceinline__ int first_last() { return length() ? members[length() - 1] + 1 : 0; }
     __device__ __forceinline__ double& entry(int depth, int column) const {
-        return factor[depth * (around.degree + 1) + column];
+        double* entries = factor + column * column_stride(job.level());
+        return static_cast<double*>(__builtin_assume_aligned(entries, 16))[depth];
     }
 
     // Set the members from their lexicographic rank. No prefix holds the last candidate.
@@ -151,18 +154,23 @@ struct Prefix {
     }
 
     // Whether the rest of the set determines any member. Pivots alone would depend on their order.
+    // It works in scratch, with rolled loops, so that the common path keeps its registers.
     __device__ __forceinline__ bool is_singular(int k, double inverse_variance) {
+        PerMember<int, 0> set(spare);
+        PerMember<double, 0> solution(spare + job.level() * WARP);
+#pragma unroll
+        for (int depth = 0; depth < length(); ++depth) set[depth] = members[depth];
         bool singular = false;
 #pragma unroll 1
         for (int tested = 0; tested < length(); ++tested) {
             double precision = 0, last = 0;
-#pragma unroll
-            for (int depth = 0; depth < length(); ++depth) {
+#pragma unroll 1
+            for (int depth = tested; depth < length(); ++depth) {
                 double value = depth == tested;
-#pragma unroll
-                for (int above = 0; above < depth; ++above)
-                    value -= entry(above, members[depth]) * solution[above];
-                solution[depth] = value *= entry(depth, members[depth]);
+#pragma unroll 1
+                for (int above = tested; above < depth; ++above)
+                    value -= entry(above, set[depth]) * solution[above];
+                solution[depth] = value *= entry(depth, set[depth]);
                 precision += value * value;
                 last += entry(depth, k) * value;
             }

@@ -1,25 +1,27 @@
-// The number of each target's first separating set. A target's tag is its place in the answers.
+// Each target's first separating set, as prefix rank * degree + last member. Tags are not used.
 #include "walk.cuh"
 
 struct First {
-    i64* answer;
-    double bound;
-    i64 found = UNANSWERED;
-    bool found_earlier;
+    i64 number;  // of the set that was found, or else of the current prefix's with last member 0
+    bool found = false, found_earlier;
 
-    __device__ __forceinline__ First(const Job& job, i64 slot, i64 number)
-        : answer(job.answers + job.tags[slot]), bound(job.bound),
-          found_earlier(peek(answer) < number) {}
+    __device__ __forceinline__ First(const Job& job, i64 slot, i64 rank, int degree)
+        : number((rank - 1) * degree), found_earlier(peek(job.answers + slot) < rank * degree) {}
 
-    __device__ __forceinline__ bool settled() const { return found_earlier || found != UNANSWERED; }
-    __device__ __forceinline__ void start(Prefix&) {}
+    __device__ __forceinline__ bool settled() const { return found || found_earlier; }
 
-    __device__ __forceinline__ void see(const Test& test, int, i64 number) {
-        if (test.reaches(bound)) found = min(found, number);
+    __device__ __forceinline__ void start(Prefix& prefix) {
+        if (!found) number += prefix.around.degree;
     }
 
-    __device__ __forceinline__ void flush() {
-        if (found != UNANSWERED) atomicMin(answer, found);
+    __device__ __forceinline__ void see(const Job& job, const Test& test, int k) {
+        if (found || !test.reaches(job.bound)) return;
+        found = true;
+        number += k;
+    }
+
+    __device__ __forceinline__ void flush(const Job& job, i64 slot) const {
+        if (found) lower(job.answers + slot, number);
     }
 };
 

@@ -4,21 +4,28 @@
 // targets into lanes and gathers their neighbourhood; its warps then share out the prefixes.
 //
 // A reducer is one lane's view of one target:
-//   Reducer(job, slot, number)   for the sets from `number` (prefix rank * degree + last) on
-//   bool settled()               no further set can change the answer
-//   void start(prefix)           before the sets of each prefix
-//   void see(test, k, number)    for each set
-//   void flush()                 merge into job.answers, atomically
+//   Reducer(job, slot, rank, degree)   for the prefixes from this rank on
+//   bool settled()                     no further set can change the answer
+//   void start(prefix)                 before the sets of each prefix, in turn
+//   void see(job, test, k)             for the set whose last member is k
+//   void flush(job, slot)              merge into job.answers, atomically
 #pragma once
 #include "prefix.cuh"
 
-struct Item {
-    i64 first_rank, stop_rank;
+// A thread block's progress. It is in shared memory to leave the registers to the inner loops.
+struct Progress {
+    const Block* block;  // null once the queue is empty
+    i64 first_rank;
+    int prefixes;
+    i64 cursor, end;  // the targets that are still to be packed
+    i64 slots[WARP];  // the packed ones
+    int packed;
+    i64 tests[THREADS];
 };
 
 // The sets of one prefix, 32 last members at a time: a lane prepares each, then all test with it.
 template <typename Reducer>
-__device__ __forceinline__ int try_last_members(Prefix& prefix, Reducer& reducer, i64 rank,
+__device__ __forceinline__ int try_last_members(Prefix& prefix, Reducer& reducer,
                                                 double y_variance, double covariance) {
     __shared__ LastMember prepared[WARPS][WARP];
     const int degree = prefix.around.degree;
@@ -39,7 +46,7 @@ __device__ __forceinline__ int try_last_members(Prefix& prefix, Reducer& reducer
             const Test test{covariance - with_k * last.slope, left * last.x_variance,
                             left >= DETERMINED};
             tests += test.defined;
-            reducer.see(test, first + i, rank * degree + first + i);
+            reducer.see(prefix.job, test, first + i);
         }
         __syncwarp();  // before `prepared` or the factor is written again
     }
@@ -48,47 +55,43 @@ __device__ __forceinline__ int try_last_members(Prefix& prefix, Reducer& reducer
 
 // This warp's part of an item. Early prefixes have more sets, so the warps take short runs in turn.
 template <typename Reducer>
-__device__ __forceinline__ i64 walk_prefixes(Prefix& prefix, Item item, i64 slot, bool padding) {
+__device__ __forceinline__ void walk_prefixes(Prefix& prefix, Progress& progress, double r_xy) {
     const Job& job = prefix.job;
-    const Neighbourhood& around = prefix.around;
-    const double r_xy = job.matrix[around.x * job.size + job.targets[slot]];
-    const i64 run = (item.stop_rank - item.first_rank - 1) / (4 * WARPS) + 1;
-    i64 tests = 0;
-    for (i64 first = item.first_rank + warp() * run; first < item.stop_rank; first += WARPS * run) {
-        Reducer reducer(job, slot, first * around.degree);
-        const i64 stop = min(first + run, item.stop_rank);
-        prefix.seek(first);
-        for (i64 rank = first; rank < stop; ++rank) {
+    const bool padding = lane() >= progress.packed;
+    const int run = (progress.prefixes - 1) / (4 * WARPS) + 1;
+    for (int first = warp() * run; first < progress.prefixes; first += WARPS * run) {
+        const i64 rank = progress.first_rank + first;
+        Reducer reducer(job, progress.slots[padding ? 0 : lane()], rank, prefix.around.degree);
+        prefix.seek(rank);
+        for (int left = min(run, progress.prefixes - first), changed = 0; left > 0; --left) {
             if (__all_sync(ALL_LANES, padding || reducer.settled())) break;
-            prefix.refactor(rank == first ? 0 : prefix.advance());
-            tests += try_last_members(prefix, reducer, rank, padding ? 0.0 : 1.0, r_xy);
+            prefix.refactor(changed);
+            progress.tests[threadIdx.x] += try_last_members(prefix, reducer, !padding, r_xy);
+            changed = prefix.advance();
         }
-        if (!padding) reducer.flush();
+        if (!padding) reducer.flush(job, progress.slots[lane()]);
     }
-    return tests;
 }
 
-struct Packed {
-    i64 slots[WARP];
-    int count;
-};
-
-// One warp: fill the lanes with unsettled targets from `cursor` on. Returns where to go on from.
+// One warp: fill the lanes with the next targets that are still unsettled.
 template <typename Reducer>
-__device__ __forceinline__ i64 pack_targets(const Job& job, i64 cursor, i64 end, i64 number,
-                                            Packed& packed) {
+__device__ __forceinline__ void pack_targets(const Job& job, Progress& progress, int degree) {
+    i64 cursor = progress.cursor;
     int count = 0;
-    for (; cursor < end && count < WARP; cursor += WARP) {
+    for (; cursor < progress.end && count < WARP; cursor += WARP) {
         const i64 slot = cursor + lane();
-        const bool wanted = slot < end && !Reducer(job, slot, number).settled();
+        const bool wanted =
+            slot < progress.end && !Reducer(job, slot, progress.first_rank, degree).settled();
         const unsigned votes = __ballot_sync(ALL_LANES, wanted);
         const int place = count + __popc(votes & ((1u << lane()) - 1));
-        if (wanted && place < WARP) packed.slots[place] = slot;
+        if (wanted && place < WARP) progress.slots[place] = slot;
         count += __popc(votes);
     }
-    if (lane() == 0) packed.count = min(count, WARP);
     __syncwarp();
-    return count > WARP ? packed.slots[WARP - 1] + 1 : cursor;
+    if (lane() == 0) {
+        progress.packed = min(count, WARP);
+        progress.cursor = count > WARP ? progress.slots[WARP - 1] + 1 : cursor;
+    }
 }
 
 __device__ __forceinline__ void gather(const Job& job, const Neighbourhood& around, int y) {
@@ -100,46 +103,49 @@ __device__ __forceinline__ void gather(const Job& job, const Neighbourhood& arou
 }
 
 template <typename Reducer>
-__device__ __forceinline__ i64 walk_item(const Job& job, i64 number, double* scratch) {
-    __shared__ Packed packed;
-    const Block& block = job.block_of(number);
+__device__ __forceinline__ void walk_item(const Job& job, Progress& progress, double* scratch) {
+    const Block& block = *progress.block;
     const int degree = int(block.degree);
-    const i64 first_rank = (number - block.first_item) * block.stride;
-    const Item item{first_rank, min(first_rank + block.stride, block.prefixes)};
     const Neighbourhood around{int(block.node), degree, job.candidates + block.candidate_start,
                                scratch, scratch + degree * WARP};
-    Prefix prefix(job, around,
-                  around.with_x + degree + warp() * Prefix::scratch_size(job.level(), degree));
-    i64 cursor = block.target_start, tests = 0;
+    double* for_warps = around.with_x + degree + degree % 2;  // on a 16-byte boundary
+    Prefix prefix(job, around, for_warps + warp() * Prefix::scratch_size(job.level(), degree));
     while (true) {
-        if (warp() == 0)
-            cursor = pack_targets<Reducer>(job, cursor, block.target_start + block.target_count,
-                                           first_rank * degree, packed);
+        if (warp() == 0) pack_targets<Reducer>(job, progress, degree);
         __syncthreads();
-        if (packed.count == 0) return tests;
-        const bool padding = lane() >= packed.count;
-        const i64 slot = packed.slots[padding ? 0 : lane()];
-        gather(job, around, job.targets[slot]);
+        if (progress.packed == 0) return;
+        const int y = job.targets[progress.slots[lane() < progress.packed ? lane() : 0]];
+        gather(job, around, y);
         __syncthreads();
-        tests += walk_prefixes<Reducer>(prefix, item, slot, padding);
+        walk_prefixes<Reducer>(prefix, progress, job.matrix[around.x * job.size + y]);
         __syncthreads();  // before the lanes are packed and gathered again
     }
 }
 
-// `queue` holds the next item's number.
+// One thread: `queue` holds the next item's number.
+__device__ __forceinline__ void take_item(const Job& job, Progress& progress, u64* queue, i64 stop) {
+    const i64 item = i64(atomicAdd(queue, 1ULL));
+    const Block& block = job.block_of(item);
+    progress.block = item < stop ? &block : nullptr;
+    progress.first_rank = (item - block.first_item) * block.stride;
+    progress.prefixes = int(min(block.stride, block.prefixes - progress.first_rank));
+    progress.cursor = block.target_start;
+    progress.end = block.target_start + block.target_count;
+}
+
 template <typename Reducer>
 __device__ __forceinline__ void walk(const Job& job, u64* queue, i64 stop_item, double* scratch,
                                      u64* test_count) {
-    __shared__ i64 item;
-    i64 tests = 0;
+    __shared__ Progress progress;
+    progress.tests[threadIdx.x] = 0;
     while (true) {
-        if (threadIdx.x == 0) item = i64(atomicAdd(queue, 1ULL));
+        if (threadIdx.x == 0) take_item(job, progress, queue, stop_item);
         __syncthreads();
-        if (item >= stop_item) break;
-        // Its first barrier also keeps thread 0 from replacing `item` before all have read it.
-        tests += walk_item<Reducer>(job, item, scratch);
+        if (!progress.block) break;
+        // After its last barrier it reads only `packed`, which taking an item leaves alone.
+        walk_item<Reducer>(job, progress, scratch);
     }
-    count_tests(test_count, tests);
+    count_tests(test_count, progress.tests[threadIdx.x]);
 }
 
 #define DEFINE_WALK_KERNEL(name, Reducer)                                                         \

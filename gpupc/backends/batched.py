@@ -72,7 +72,7 @@ class BatchedSearch:
         """Strong neighbours separate most doomed pairs. Only the rest meet every neighbour."""
         size = self.test.size
         self.monitor.expect(size)
-        bands = spans(marginal.degrees + size / 16, 2 * BATCH)
+        bands = spans(marginal.degrees + size // 16, 2 * BATCH)
         swept = [self._sweep(marginal.dependent, rows) for rows in bands]
         lo, hi = (np.concatenate(ends) for ends in zip(*swept, strict=True))
         z = self._weakest_single(marginal, lo, hi)
@@ -172,7 +172,7 @@ class BatchedSearch:
 
     def _run(self, x: Ints, y: Ints, sets: Ints) -> Floats:
         z = self.test.z(x, y, sets) if len(x) else np.empty(0)
-        self.tests += len(z) - np.count_nonzero(np.isnan(z))
+        self.tests += len(z) - int(np.count_nonzero(np.isnan(z)))
         return z
 
 

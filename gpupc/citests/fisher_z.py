@@ -101,7 +101,8 @@ def _dot(left: list[Array], right: list[Array]) -> Array:
 
 def _may_be_singular(factor: list[list[Array]]) -> bool:
     """No member has less residual variance than the determinant. For a pair, the two are equal."""
-    return len(factor) > 2 and bool((prod(row[-1] for row in factor) ** 2 < DETERMINED).any())
+    root: Array = prod(row[-1] for row in factor)
+    return len(factor) > 2 and bool((root**2 < DETERMINED).any())
 
 
 def _singular(factor: list[list[Array]]) -> Array:

@@ -77,10 +77,8 @@ class _Run:
     def _orient(self, stage: Stage, stop: Stop | None, rule: str) -> Orientation | Stop:
         if (paths := level_tests(stage.degrees, 1) / 2) > MOST_TRIPLES:
             return Stop("triples", paths, MOST_TRIPLES)
-        depth_limit = self._options.max_depth if stop is None else stage.depth
-        max_level = min(
-            self._test.max_level, len(stage.degrees) if depth_limit is None else depth_limit
-        )
+        limit = self._options.max_depth if stop is None else stage.depth
+        max_level = self._test.max_level if limit is None else min(limit, self._test.max_level)
         try:
             with self._monitor.step("colliders"):
                 triples = stage.adjacency.unshielded_triples()
@@ -111,19 +109,16 @@ class _Run:
         return listing([f"{names[hub]!r} ({stage.degrees[hub]:,} neighbours)" for hub in hubs])
 
     def _result(self, stage: Stage, stop: Stop | None, oriented: Orientation | None) -> PCResult:
-        edges, copies = stage.edges, self._variables.copies
-        adjacency, z = stage.adjacency, edges.z
+        adjacency, z, copies = stage.adjacency, stage.edges.z, self._variables.copies
         direction, conflicts = oriented or (np.zeros(len(z), np.int8), Conflicts.none())
-        r = self._test.partial_corr(z, edges.level)
+        r = self._test.partial_corr(z, stage.edges.level)
         if len(copies.redundant):
             adjacency, repeats = copies.expand(adjacency)
-            # The appended entry is for edges between copies, which repeat edge -1.
+            # The appended entries are for the edges between copies, which repeat edge -1.
             z, r = np.append(z, np.inf)[repeats], np.append(r, 1.0)[repeats]
             r *= copies.sign[adjacency.lo] * copies.sign[adjacency.hi]
-            swapped = copies.original[adjacency.lo] > copies.original[adjacency.hi]
-            direction = np.append(direction, np.int8(0))[repeats] * (
-                1 - 2 * swapped.astype(np.int8)
-            )
+            direction = np.append(direction, np.int8(0))[repeats]
+            direction[copies.original[adjacency.lo] > copies.original[adjacency.hi]] *= -1
         return PCResult(
             graph=Graph.from_adjacency(self._variables.names, adjacency, direction),
             alpha=self._alpha,

@@ -23,6 +23,11 @@ class Correlation:
     the correlations, as a float64 copy on the device that the input was on.
     """
 
+    n: int
+    names: tuple[Hashable, ...]
+    matrix: Array
+    constant: Ints
+
     def __init__(self, matrix: Any, n: int, names: Iterable[Hashable] | None = None) -> None:
         if not isinstance(n, Integral) or isinstance(n, bool) or n < 1:
             raise ValueError(f"n must be the number of rows, a positive integer, not {n!r}")

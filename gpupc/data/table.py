@@ -56,7 +56,7 @@ def _array_values(data: Any) -> Array:
     if isinstance(data, str | PathLike):
         raise ValueError(f"data is the path {str(data)!r}: read it first, with pandas.read_csv")
     if isinstance(data, np.ma.MaskedArray):
-        data = data.astype(np.float64).filled(np.nan)
+        data = np.where(np.ma.getmaskarray(data), np.nan, data.data)
     values = np.asarray(data) if on_host(data) else data
     if values.ndim != 2:
         raise ValueError(

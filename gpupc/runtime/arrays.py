@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 Bools: TypeAlias = NDArray[np.bool_]
 Bytes: TypeAlias = NDArray[np.uint8]
+# Unsigned, so that compiled loops need not check for a negative index.
+Indices: TypeAlias = NDArray[np.uint32]
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.signedinteger[Any]]
 Array: TypeAlias = Any  # of NumPy or of CuPy

@@ -19,7 +19,7 @@ from gpupc.backends.cpu.lanes import (
 from gpupc.backends.fused import PRUNING_SLACK, UNANSWERED
 from gpupc.backends.questions import STRONG
 from gpupc.data.copies import DETERMINED
-from gpupc.runtime.arrays import Bytes, Floats, Ints
+from gpupc.runtime.arrays import Bytes, Floats, Indices, Ints
 
 
 @kernel
@@ -30,7 +30,7 @@ def marginal_rows(
     stop: int,
     dependent: Bytes,
     degrees: Ints,
-    strong: Ints,
+    strong: Indices,
     strong_r: Floats,
 ) -> None:
     """Level 0. Row x of `strong` comes in full of x, and leaves with x's best neighbours."""
@@ -46,7 +46,9 @@ def marginal_rows(
 
 
 @inline
-def _rank_neighbours(matrix: Floats, bound: float, x: int, strong: Ints, strong_r: Floats) -> None:
+def _rank_neighbours(
+    matrix: Floats, bound: float, x: int, strong: Indices, strong_r: Floats
+) -> None:
     size, floor = len(matrix), bound
     for start in range(0, size, WIDTH):
         if start + WIDTH <= size:
@@ -62,7 +64,7 @@ def _rank_neighbours(matrix: Floats, bound: float, x: int, strong: Ints, strong_
 
 
 @inline
-def _insert(strong: Ints, strong_r: Floats, x: int, y: int, r: float) -> float:
+def _insert(strong: Indices, strong_r: Floats, x: int, y: int, r: float) -> float:
     """Put y in its place among x's strong neighbours, and return the r² of the last."""
     last = place = strong.shape[1] - 1
     while place > 0 and abs(strong_r[x, place - 1]) < abs(r):
@@ -83,7 +85,7 @@ def _given_one(r_xy: float, r_xk: Any, r_yk: Any) -> tuple[Any, Any, Any]:
 class FirstLevel(NamedTuple):
     matrix: Floats
     dependent: Bytes
-    strong: Ints  # [j, y] is y's j-th best neighbour
+    strong: Indices  # [j, y] is y's j-th best neighbour
     strong_r: Floats
     bound: float
 

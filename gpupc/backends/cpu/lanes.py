@@ -10,12 +10,15 @@ from functools import partial
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 WIDTH = 8
 WORD = 64
+
+# An intrinsic is written as its typing rule, whose parameters are not those of its calls.
+intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
 
 _DOUBLES = ir.VectorType(ir.DoubleType(), WIDTH)
 _INT32, _INT64 = ir.IntType(32), ir.IntType(64)

@@ -11,7 +11,7 @@ import numpy as np
 from gpupc.backends.cpu.jit import inline
 from gpupc.backends.cpu.lanes import WIDTH, load, store
 from gpupc.data.copies import DETERMINED
-from gpupc.runtime.arrays import Floats, Ints
+from gpupc.runtime.arrays import Floats, Indices, Ints
 
 
 class Columns(NamedTuple):
@@ -88,7 +88,7 @@ def advance(members: Ints, degree: int) -> int:
 
 @inline
 def gather_candidates(
-    prefix: Prefix, matrix: Floats, x: int, candidates: Ints, prefixes: int
+    prefix: Prefix, matrix: Floats, x: int, candidates: Indices, prefixes: int
 ) -> None:
     """Depth 0 among the candidates: just the rows that the next so many prefixes will read."""
     columns, level, degree = prefix.candidates, len(prefix.members), len(candidates)
@@ -107,7 +107,7 @@ def gather_candidates(
 
 @inline
 def gather_target(
-    prefix: Prefix, column: int, matrix: Floats, x: int, y: int, candidates: Ints
+    prefix: Prefix, column: int, matrix: Floats, x: int, y: int, candidates: Indices
 ) -> None:
     """Depth 0 for one target. With y = -1 the column is padding, and all its tests undefined."""
     columns, real = prefix.targets, y >= 0

@@ -24,14 +24,14 @@ from gpupc.backends.cpu.reducers import (
     record,
 )
 from gpupc.data.copies import DETERMINED
-from gpupc.runtime.arrays import Floats, Ints
+from gpupc.runtime.arrays import Floats, Indices, Ints
 
 
 class Job(NamedTuple):
     matrix: Floats
     blocks: Ints
-    candidates: Ints
-    targets: Ints
+    candidates: Indices
+    targets: Indices
     binomials: Ints
 
 

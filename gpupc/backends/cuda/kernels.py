@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from gpupc.backends.fused import UNANSWERED
+from gpupc.backends.fused import PRUNING_SLACK, UNANSWERED
 from gpupc.backends.questions import STRONG
 from gpupc.data.copies import DETERMINED
 
@@ -22,7 +22,7 @@ _WALK = "f8* i8 i8* i8 i4* i4* i8* i8* i8 i4 f8 i8* i8 u8* i8 f8* i8 u8*"
 KERNELS = {
     "marginal": ("marginal.cu", "f8* i8 f8 u1* i8* i4* f8*"),
     "sweep": ("first_level.cu", "f8* u1* i8 f8 i4* f8* i8 i4* u8* u8*"),
-    "scan": ("first_level.cu", "f8* u1* i8 f8 i4* i8 i8* u8*"),
+    "scan": ("first_level.cu", "f8* u1* i8 f8 i4* i4* i8 i8* u8*"),
     "weakest": ("deeper_levels.cu", _WALK),
     "first": ("sepsets.cu", _WALK),
     "tally": ("colliders.cu", _WALK),
@@ -42,6 +42,7 @@ def compile_options(folder: Path, level: int = 0) -> tuple[str, ...]:
         "THREADS": THREADS,
         "STRONG": STRONG,
         "DETERMINED": DETERMINED,
+        "PRUNING_SLACK": PRUNING_SLACK,
         "UNANSWERED": f"{UNANSWERED}LL",
         "SOURCE_HASH": hashlib.sha256(sources).hexdigest()[:16],  # CuPy's cache ignores headers
     }
@@ -78,11 +79,13 @@ class Kernel:
 
     def _checked(self, position: int, code: str, value: Any) -> Any:
         dtype = np.dtype(code.rstrip("*"))
-        if not code.endswith("*"):
-            if isinstance(value, float if dtype.kind == "f" else int | np.integer):
-                return dtype.type(value if dtype.kind == "f" else int(value))  # may overflow
-        elif isinstance(value, self.cupy.ndarray) and value.dtype == dtype:
-            if value.flags.c_contiguous:
+        if code.endswith("*"):
+            is_array = isinstance(value, self.cupy.ndarray)
+            if is_array and value.dtype == dtype and value.flags.c_contiguous:
                 return value
+        elif dtype.kind == "f" and isinstance(value, float):
+            return dtype.type(value)
+        elif dtype.kind != "f" and isinstance(value, int | np.integer):
+            return dtype.type(int(value))  # raises if it does not fit
         wanted = "a contiguous device array of" if code.endswith("*") else "a scalar of"
         raise TypeError(f"argument {position} of {self.name} must be {wanted} {dtype}")

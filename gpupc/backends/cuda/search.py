@@ -14,7 +14,7 @@ from gpupc.runtime.threads import Workers
 
 LAUNCH_SECONDS = 0.2
 SWEEP_PAIRS = 2**24  # that one launch may leave, at 16 bytes each
-_BLOCKS_PER_MULTIPROCESSOR = 3
+_BLOCKS_PER_MULTIPROCESSOR = 2  # as many as the walk's registers allow
 
 
 class CudaSearch(FusedSearch):
@@ -50,8 +50,8 @@ class CudaSearch(FusedSearch):
     def marginal(self) -> Marginal:
         cp, size = self._cp, self.test.size
         self._dependent, degrees = cp.empty((size, size), np.uint8), cp.empty(size, np.int64)
-        self._strong = cp.empty((STRONG, size), np.int32), cp.empty((STRONG, size), np.float64)
-        outputs = self._dependent, degrees, *self._strong
+        self._best = cp.empty((STRONG, size), np.int32), cp.empty((STRONG, size), np.float64)
+        outputs = self._dependent, degrees, *self._best
         self._kernel("marginal")(_blocks(size), self._matrix, size, self.bound(0), *outputs)
         return Marginal(self._dependent.get(), degrees.get())
 
@@ -68,14 +68,14 @@ class CudaSearch(FusedSearch):
         inputs = self._matrix, self._dependent, size, bound
         pairs, counter = cp.empty((max(most, 1), 2), np.int32), cp.zeros(1, np.uint64)
         outputs = pairs, counter, self._test_count
-        self._kernel("sweep")(rows.stop - rows.start, *inputs, *self._strong, rows.start, *outputs)
+        self._kernel("sweep")(rows.stop - rows.start, *inputs, *self._best, rows.start, *outputs)
         count = int(counter.get()[0])
         self._wait(most / 2 if count else most)
 
         keys, step = cp.empty(count, np.int64), max(int(self._launch_tests / (2 * size)), 1)
         for start in range(0, count, step):
             length = min(step, count - start)
-            part = pairs[start:], length, keys[start:], self._test_count
+            part = self._best[0], pairs[start:], length, keys[start:], self._test_count
             self._kernel("scan")(_blocks(length), *inputs, *part)
             self._wait(most / 2 * length / count)
         found = keys.get()
@@ -96,17 +96,17 @@ class CudaSearch(FusedSearch):
         )
         for task, progress in self.tasks(walk, plan, self._launch_tests):
             queue, scratch = cp.full(1, task.first, np.uint64), self._scratch(task, level)
-            kernel(
-                len(scratch), *job, queue, task.stop, scratch, scratch.shape[1], self._test_count
-            )
+            blocks, per_block = scratch.shape
+            kernel(blocks, *job, queue, task.stop, scratch, per_block, self._test_count)
             self._wait(progress)
         found: Ints = on_device.get()
         return found
 
     def _scratch(self, task: Task, level: int) -> Array:
         """A row per thread block, laid out by walk.cuh. Huge neighbourhoods get fewer blocks."""
-        per_warp = 3 * level * WARP + (level - 1) * (task.degree + 1)
-        per_block = -(-(task.degree * (WARP + 1) + WARPS * per_warp) // WARP) * WARP
+        per_warp = 4 * level * WARP + (level & ~1) * (task.degree + 1)
+        gathered = task.degree * (WARP + 1) + 1
+        per_block = -(-(gathered + WARPS * per_warp) // WARP) * WARP
         affordable = max(self._card.free_bytes() // 2 // (8 * per_block), 1)
         blocks = min(self._grid, task.stop - task.first, affordable)
         return self._cp.empty((blocks, per_block), np.float64)

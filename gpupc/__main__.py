@@ -1,0 +1,5 @@
+import sys
+
+from gpupc.cli.main import main
+
+sys.exit(main())

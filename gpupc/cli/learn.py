@@ -1,0 +1,46 @@
+"""`gpupc LEARNER FILE`."""
+
+from pathlib import Path
+from typing import Any
+
+from gpupc.cli.console import INTERRUPTED, say, show
+from gpupc.cli.summary import summary
+from gpupc.constraint import pc as learners
+from gpupc.constraint.options import Options
+from gpupc.constraint.result import PCResult, SearchInterrupted
+from gpupc.io.delimited import read_delimited
+from gpupc.io.edge_table import check_destination, write_edges
+from gpupc.runtime.text import counted, listing
+
+
+def learn_file(
+    command: str, file: Path, output: Path | None, header: bool | None, **options: Any
+) -> int:
+    _check_before_reading(file, output, options)
+    table, left_out = read_delimited(file, header)
+    show(f"Read {file}: {counted(len(table), 'row')}, {counted(table.shape[1], 'variable')}")
+    if left_out:
+        show(f"Left out as row labels: {listing(left_out)}")
+    try:
+        result = getattr(learners, command)(table, **options)
+    except SearchInterrupted as stopped:
+        say(f"interrupted; keeping the skeleton of level {stopped.depth} (Ctrl-C again drops it)")
+        _report(stopped.result, output)
+        return INTERRUPTED
+    _report(result, output)
+    return 0
+
+
+def _check_before_reading(file: Path, output: Path | None, options: dict[str, Any]) -> None:
+    Options(**{name: value for name, value in options.items() if name != "colliders"})
+    if output is not None:
+        check_destination(output)
+        if output.exists() and output.samefile(file):
+            raise ValueError(f"cannot write {output}: it is the input file")
+
+
+def _report(result: PCResult, output: Path | None) -> None:
+    show(summary(result))
+    if output is not None:
+        write_edges(result.edges, output)
+        show(f"\nWrote {counted(len(result.edges), 'edge')} to {output}")

@@ -1,0 +1,85 @@
+"""The entry point: arguments in, and one line for anything that goes wrong."""
+
+import argparse
+import io
+import sys
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from gpupc import __version__
+from gpupc.backends.selection import BACKENDS
+from gpupc.cli.console import INTERRUPTED, say
+from gpupc.constraint.options import COLLIDER_RULES
+from gpupc.runtime.errors import GpuUnavailableError
+
+_LEARNERS = {
+    "pc": "learn a causal graph with the PC algorithm",
+    "skeleton": "learn only which variables are adjacent",
+}
+_OPTIONS = {
+    "alpha": (float, "significance level (default: 0.01, or 1/variables if that is less)"),
+    "max_depth": (int, "size of the largest conditioning set (default: no limit)"),
+    "max_tests": (float, "stop before a level that could pass this (default: a few minutes' work)"),
+    "time_limit": (float, "seconds after which the last finished level is returned"),
+    "threads": (int, "CPU threads (default: all available)"),
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        say(f"error: {message} (see {self.prog} --help)")
+        sys.exit(2)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="gpupc", description="From a table of observations to a causal graph.")
+    parser.add_argument("--version", action="version", version=f"gpupc {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, purpose in _LEARNERS.items():
+        _add_learner_arguments(commands.add_parser(name, help=purpose, description=purpose), name)
+    commands.add_parser("doctor", help="say whether the GPU works and, if not, what to install")
+    return parser
+
+
+def _add_learner_arguments(parser: argparse.ArgumentParser, learner: str) -> None:
+    add, switch = parser.add_argument, argparse.BooleanOptionalAction
+    add("file", type=Path, help="a CSV or TSV file with one column of numbers per variable")
+    add("-o", "--output", type=Path, help="write the edges to this .csv or .tsv file")
+    add("--header", action=switch, help="whether a first row of numbers holds the columns' names")
+    for option, (kind, purpose) in _OPTIONS.items():
+        spellings = dict.fromkeys([f"--{option.replace('_', '-')}", f"--{option}"])
+        add(*spellings, type=kind, metavar="N", help=purpose)
+    if learner == "pc":
+        add("--colliders", choices=COLLIDER_RULES, default="max_p", help="(default: max_p)")
+    add("--backend", choices=BACKENDS, default="auto", help="(default: auto)")
+    add("--progress", action=switch, help="show bars on slow runs (default: in a terminal)")
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    if arguments.command == "doctor":
+        from gpupc.cli.doctor import doctor
+
+        return doctor()
+    from gpupc.cli.learn import learn_file
+
+    return learn_file(**vars(arguments))
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name that the terminal lacks is no error
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
+            return _run(arguments)
+    except KeyboardInterrupt:
+        say("interrupted; nothing was written")
+        return INTERRUPTED
+    except OSError as error:
+        say(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+    except (ValueError, MemoryError, EOFError, GpuUnavailableError) as error:
+        say(f"error: {str(error) or 'out of memory'}")
+    return 1
