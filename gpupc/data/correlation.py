@@ -62,9 +62,10 @@ def _normalised(table: Table) -> tuple[Array, Ints]:
     if (variances < 0).any():
         name = table.names[np.argmax(variances < 0)]
         raise ValueError(f"the matrix is indefinite: the variance of {name!r} is negative")
-    scale = xp.asarray(1 / np.sqrt(np.where(variances > 0, variances, 1.0)))
+    # A constant's covariances stay 0 if they are, and otherwise become far too large.
+    scale = xp.asarray(np.where(variances > 0, variances, 1e-200) ** -0.5)
     for down, across in tiles(matrix):
-        with np.errstate(invalid="ignore"):
+        with np.errstate(all="ignore"):
             upper = matrix[down, across] * scale[down, None] * scale[across]
             lower = matrix[across, down].T * scale[down, None] * scale[across]
             _check_tile(upper, lower, table.names[down], table.names[across])

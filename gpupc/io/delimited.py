@@ -27,7 +27,7 @@ def read_delimited(path: Path, header: bool | None = None) -> Reading:
         return _variables(_cells(path, layout), layout.names)
     except UnicodeError:
         raise ValueError(f'{path} is not UTF-8 text: save it as "CSV UTF-8"') from None
-    except (ValueError, csv.Error) as error:
+    except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
 
 

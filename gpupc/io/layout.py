@@ -45,7 +45,10 @@ def _split(lines: list[str]) -> tuple[str, list[list[str]]]:
         raise ValueError("the file is empty, or starts with many blank lines")
     for delimiter in _DELIMITERS:
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-        rows = [[cell.strip() for cell in row] for row in reader]
+        try:
+            rows = [[cell.strip() for cell in row] for row in reader]
+        except csv.Error:  # with the wrong delimiter, a wide row is one enormous field
+            continue
         lengths = sorted(len(row) for row in rows if any(row))
         if lengths and (usual := lengths[len(lengths) // 2]) > 1:
             _refuse_title(rows, usual)

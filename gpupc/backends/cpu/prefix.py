@@ -28,6 +28,7 @@ class Prefix(NamedTuple):
     targets: Columns
     x_variance: Floats  # [depth]; negative once the prefix is singular
     inverse: Floats  # [depth]: 1 / the residual variance of the member that led here
+    determinant: Floats  # [depth], of the members' correlations
     spare: Floats
 
 
@@ -50,7 +51,7 @@ def new_prefix(level: int, degree: int, targets: int) -> Prefix:
 
     candidates = columns(degree if level > 1 else 1, degree)
     members = np.empty(level, np.int64)
-    scalars = np.ones(level), np.zeros(level), np.empty(level)
+    scalars = np.ones(level), np.zeros(level), np.ones(level), np.empty(level)
     return Prefix(members, candidates, columns(degree, targets), *scalars)
 
 
@@ -125,6 +126,7 @@ def push(prefix: Prefix, depth: int, degree: int, width: int) -> None:
     inverse = 1.0 / variance if variance >= DETERMINED else 0.0
     slope = with_x * inverse
     prefix.inverse[depth + 1] = inverse
+    prefix.determinant[depth + 1] = prefix.determinant[depth] * variance
     prefix.x_variance[depth + 1] = prefix.x_variance[depth] - slope * with_x if inverse else -1.0
     _condition(among, depth, member, inverse, slope, _vector_after(member), degree)
     _condition(prefix.targets, depth, member, inverse, slope, 0, width)
@@ -156,28 +158,3 @@ def _eliminate(
         row = load(rows, (depth, k, c)) - factor * load(rows, (depth, member, c))
         store(rows, (depth + 1, k, c), row)
         c += WIDTH
-
-
-@inline
-def is_singular(prefix: Prefix) -> bool:
-    """Whether the other members of the whole set determine any one of them.
-
-    Each pivot has been checked, but pivots depend on the members' order, and results must not.
-    """
-    members, among, column = prefix.members, prefix.candidates, prefix.spare
-    determinant = 1.0
-    for depth in range(len(members)):
-        determinant *= among.variance[depth, members[depth]]
-    if determinant >= DETERMINED:  # no member's residual variance is less than this
-        return False
-    for first in range(len(members) - 1):
-        column[first], precision = 1.0, prefix.inverse[first + 1]
-        for i in range(first + 1, len(members)):
-            column[i] = 0.0
-            for j in range(first, i):
-                below = among.with_candidate[j, members[j], members[i]] * prefix.inverse[j + 1]
-                column[i] -= below * column[j]
-            precision += column[i] * column[i] / among.variance[i, members[i]]
-        if precision * DETERMINED > 1.0:
-            return True
-    return False

@@ -6,6 +6,7 @@ import numpy as np
 
 from gpupc.backends.cpu.jit import inline
 from gpupc.backends.cpu.lanes import (
+    WIDTH,
     atomic_add,
     atomic_min,
     bits,
@@ -23,7 +24,8 @@ from gpupc.runtime.arrays import Floats, Ints
 WEAKEST, FIRST, TALLY = int(Question.WEAKEST), int(Question.FIRST), int(Question.TALLY)
 
 # The rows of `Reducer.state` for a tally; the first four are its answers.
-_SMALLEST, _SEPARATING, _MIDDLE = 0, 2, 4
+# The awaited member is the middle node, or -1 if the prefix already holds it.
+_SMALLEST, _SEPARATING, _MIDDLE, _AWAITED = 0, 2, 4, 5
 # For the other questions: the r² that a test must reach to matter, or -1 once the target is
 # settled; and of the last test that reached it, its r², its covariance and its set's number.
 CEILING, _R2, _COVARIANCE, _NUMBER = range(4)
@@ -40,7 +42,7 @@ class Reducer(NamedTuple):
 
 def new_reducer(question: Question, bound: float, tags: Ints, answers: Ints, lanes: int) -> Reducer:
     cells = np.empty(padded(lanes), np.int64)
-    return Reducer(int(question), bound, tags, answers, cells, aligned(5, padded(lanes)))
+    return Reducer(int(question), bound, tags, answers, cells, aligned(6, padded(lanes)))
 
 
 @inline
@@ -76,23 +78,34 @@ def _update(state: Floats, row: int, start: int, mask: Any, values: Any) -> None
 
 
 @inline
-def count_in(reducer: Reducer, start: int, members: Ints, r2: Any, defined: Any) -> None:
-    """Add one vector of tests to the tally."""
-    middle = load(reducer.state, (_MIDDLE, start))
-    inside = middle == float(members[0])
-    for depth in range(1, len(members)):
-        inside = inside | (middle == float(members[depth]))
-    _count_side(reducer, 0, start, r2, defined ^ (defined & inside))
-    _count_side(reducer, 1, start, r2, defined & inside)
+def mark_prefix(reducer: Reducer, members: Ints, width: int) -> None:
+    """Note for each lane whether its middle node is among all but the last of the members."""
+    for start in range(0, width, WIDTH):
+        middle = last = load(reducer.state, (_MIDDLE, start))
+        for depth in range(len(members) - 1):
+            last = where(middle == float(members[depth]), -1.0, last)
+        store(reducer.state, (_AWAITED, start), last)
 
 
 @inline
-def _count_side(reducer: Reducer, side: int, start: int, r2: Any, mask: Any) -> None:
+def count_in(reducer: Reducer, start: int, k: int, test: tuple[Any, Any, Any]) -> None:
+    """Tally one vector of tests. Its lanes tend to share a middle node, and so a side."""
+    covariance, variances, defined = test
+    awaited = load(reducer.state, (_AWAITED, start))
+    inside = defined & ((awaited == float(k)) | (awaited == -1.0))
+    _count_side(reducer, 0, start, covariance * covariance, variances, defined ^ inside)
+    if bits(inside):
+        _count_side(reducer, 1, start, covariance * covariance, variances, inside)
+
+
+@inline
+def _count_side(reducer: Reducer, side: int, start: int, top: Any, bottom: Any, mask: Any) -> None:
     state = reducer.state
-    smaller = mask & (r2 <= load(state, (_SMALLEST + side, start)))
-    _update(state, _SMALLEST + side, start, smaller, r2)
+    smaller = mask & (top <= load(state, (_SMALLEST + side, start)) * bottom)
+    if bits(smaller):
+        _update(state, _SMALLEST + side, start, smaller, top / bottom)
     one_more = load(state, (_SEPARATING + side, start)) + 1.0
-    _update(state, _SEPARATING + side, start, mask & (r2 <= reducer.bound), one_more)
+    _update(state, _SEPARATING + side, start, mask & (top <= reducer.bound * bottom), one_more)
 
 
 @inline

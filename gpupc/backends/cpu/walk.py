@@ -10,7 +10,6 @@ from gpupc.backends.cpu.prefix import (
     advance,
     gather_candidates,
     gather_target,
-    is_singular,
     push,
     seek,
 )
@@ -21,9 +20,10 @@ from gpupc.backends.cpu.reducers import (
     admit,
     count_in,
     flush,
+    mark_prefix,
     record,
 )
-from gpupc.data.copies import DETERMINED
+from gpupc.backends.cpu.sets import is_singular, last_member, prefix_tip, vector_tests
 from gpupc.runtime.arrays import Floats, Indices, Ints
 
 
@@ -89,48 +89,46 @@ def _walk(
     while True:
         for depth in range(changed, len(prefix.members) - 1):
             push(prefix, depth, degree, width)
-        done, settled = _try_last_members(prefix, reducer, degree, width, rank)
-        tests, live, rank = tests + done, live - settled, rank + 1
+        if reducer.question == TALLY:
+            tests += _tally_sets(prefix, reducer, degree, width)
+        else:
+            done, settled = _search_sets(prefix, reducer, degree, width, rank)
+            tests, live = tests + done, live - settled
+        rank += 1
         if rank == end or live <= worth_packing:
             return rank, tests
         changed = advance(prefix.members, degree)
 
 
 @inline
-def _try_last_members(
+def _search_sets(
     prefix: Prefix, reducer: Reducer, degree: int, width: int, rank: int
 ) -> tuple[int, int]:
     """Complete the prefix with each later candidate. Returns the tests run and targets settled."""
-    among, targets, depth = prefix.candidates, prefix.targets, len(prefix.members) - 1
-    # An empty prefix has an `inverse` of 0, so any row serves as its last member's.
-    above, member = (depth - 1, prefix.members[depth - 1]) if depth else (0, 0)
-    member_inverse, prefix_x_variance = prefix.inverse[depth], prefix.x_variance[depth]
     tests = settled = 0
-    for k in range(member + 1 if depth else 0, degree):
-        variance, with_x = among.variance[depth, k], among.with_x[depth, k]
-        inverse = 1.0 / variance
-        slope = with_x * inverse
-        x_variance = prefix_x_variance - slope * with_x
-        if not (variance >= DETERMINED and x_variance >= DETERMINED):
-            continue
-        factor = among.with_candidate[above, member, k] * member_inverse
-        for start in range(0, width, WIDTH):
-            with_member = load(targets.with_candidate, (above, member, start))
-            with_k = load(targets.with_candidate, (above, k, start)) - factor * with_member
-            y_variance = load(targets.variance, (depth, start)) - with_k * with_k * inverse
-            covariance = load(targets.with_x, (depth, start)) - with_k * slope
-            # A target that is in the set has no variance left, so it needs no check of its own.
-            defined, variances = y_variance >= DETERMINED, y_variance * x_variance
+    tip = prefix_tip(prefix)
+    for k in range(tip.first_last, degree):
+        last = last_member(prefix, tip, k)
+        for start in range(0, width if last.defined else 0, WIDTH):
+            covariance, variances, defined = vector_tests(prefix, tip, last, start)
             tests += count(bits(defined))
             ceiling = load(reducer.state, (CEILING, start))
             hits = defined & (covariance * covariance <= ceiling * variances)
-            if bits(hits) or reducer.question == TALLY:
-                prefix.members[depth] = k
-                if is_singular(prefix):
-                    break
+            if bits(hits) and not is_singular(prefix, tip, k):
                 r2 = covariance * covariance / variances
-                if reducer.question == TALLY:
-                    count_in(reducer, start, prefix.members, r2, defined)
-                else:
-                    settled += record(reducer, start, hits, r2, covariance, rank * degree + k)
+                settled += record(reducer, start, hits, r2, covariance, rank * degree + k)
     return tests, settled
+
+
+@inline
+def _tally_sets(prefix: Prefix, reducer: Reducer, degree: int, width: int) -> int:
+    tests, tip = 0, prefix_tip(prefix)
+    mark_prefix(reducer, prefix.members, width)
+    for k in range(tip.first_last, degree):
+        last = last_member(prefix, tip, k)
+        if last.defined and not is_singular(prefix, tip, k):
+            for start in range(0, width, WIDTH):
+                test = vector_tests(prefix, tip, last, start)
+                tests += count(bits(test[2]))
+                count_in(reducer, start, k, test)
+    return tests

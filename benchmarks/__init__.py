@@ -1,0 +1,1 @@
+"""Timings beside peers and beside np.corrcoef. See docs/performance.md."""

@@ -1,0 +1,58 @@
+import os
+import sys
+from functools import cache
+
+import pytest
+
+from gpupc import GpuUnavailableError
+from gpupc.backends.cuda.startup import open_card
+from tests.emulator import available, make_cupy
+
+# "address" and "races" are the CUDA backend on the emulator, under each of its tools.
+BACKENDS = ["numpy", "numba", "address", "races", pytest.param("gpu", marks=pytest.mark.gpu)]
+
+
+def missing(what):
+    """CI must not pass by skipping a check."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+
+
+@cache
+def _gpu_works():
+    try:
+        cupy = open_card().cupy
+    except GpuUnavailableError:
+        return False
+    if os.environ.get("GPUPC_TEST_WITHOUT_POOL"):
+        cupy.cuda.set_allocator(None)
+    return True
+
+
+@pytest.fixture
+def emulate(monkeypatch):
+    """Call it to put the emulator in CuPy's place."""
+
+    def install(**settings):
+        if not available():
+            missing("Linux and g++ 12 or later with its sanitizers")
+        monkeypatch.setitem(sys.modules, "cupy", cupy := make_cupy(**settings))
+        return cupy
+
+    return install
+
+
+@pytest.fixture
+def no_cupy(monkeypatch):
+    monkeypatch.setitem(sys.modules, "cupy", None)
+
+
+@pytest.fixture(params=BACKENDS)
+def backend(request, emulate):
+    """A value for the `backend` option."""
+    if request.param in ("address", "races"):
+        emulate(tool=request.param)
+    elif request.param != "gpu":
+        return request.param
+    elif not _gpu_works():
+        pytest.skip("needs a GPU")
+    return "cuda"

@@ -1,0 +1,93 @@
+"""A file as people save it gives the clean table, or a message that names the cause."""
+
+import gzip
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from gpupc.io.delimited import read_delimited
+
+CLEAN = "a,NA,β-cat\n1.5,20,-3\n2.25,10,4e2\n0.5,30,5\n"
+EXPECTED = pd.DataFrame({"a": [1.5, 2.25, 0.5], "NA": [20.0, 10, 30], "β-cat": [-3.0, 400, 5]})
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read_text(content, name="table.csv", **options):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_delimited(tmp_path / name, **options)
+
+    return read_text
+
+
+def with_first_column(*cells):
+    return "".join(f"{cell}{line}\n" for cell, line in zip(cells, CLEAN.split(), strict=True))
+
+
+@pytest.mark.parametrize(
+    ("content", "left_out"),
+    [
+        (CLEAN, 0),
+        ("\ufeff" + CLEAN.replace("\n", "\r\n"), 0),
+        (CLEAN.replace("\n", "\r"), 0),
+        (CLEAN.replace(",", "\t"), 0),
+        (CLEAN.replace(",", " "), 0),
+        (CLEAN.replace(",", " , "), 0),
+        (CLEAN.replace(",", ";"), 0),
+        (CLEAN.replace(",", ";").replace(".", ","), 0),
+        (CLEAN.replace("\n", ",\n"), 0),
+        (CLEAN.replace("\n", ",\n").replace("cat,", "cat"), 0),
+        ("\n" + CLEAN.replace("\n", "\n\n,,\n"), 0),
+        (with_first_column(",", "s1,", "s2,", "s3,"), 1),
+        (with_first_column("", "s1,", "s2,", "s3,"), 1),
+        (with_first_column('"",', '"1",', '"2",', '"3",'), 1),
+        (with_first_column("n,", "1,", "2,", "3,"), 1),
+        (with_first_column("Patient ID,", "907,", "12,", "55,"), 1),
+    ],
+)
+def test_gives_the_clean_table(read, content, left_out):
+    reading = read(content)
+    assert list(reading.table) == list(EXPECTED)
+    np.testing.assert_array_equal(reading.table, EXPECTED)
+    assert len(reading.left_out) == left_out
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "empty"),
+        ("a\n1\n2\n", "one column"),
+        ("My study\n" + CLEAN, r"row 1 \('My study'\).*title"),
+        ("My study,,\n" + CLEAN, r"row 1 \('My study'\).*title"),
+        (CLEAN.replace("NA", "a"), "more than one column is named 'a'"),
+        (CLEAN.replace("NA", ""), "column 2 has values but no name"),
+        (CLEAN.replace("10", "<5"), "column 'NA' is not numeric: row 3 holds '<5'"),
+        (CLEAN.split("\n", 1)[1], "names or data: pass --header or --no-header"),
+        ("a\tb\n1,234\t987\n12,000\t5\n", "decimals or thousands"),
+        (CLEAN + "1,2,3\n" * 20 + "1,2,3,4\n", "line 25"),
+        (CLEAN.encode("utf-16"), "not UTF-8"),
+    ],
+)
+def test_names_the_cause(read, content, message):
+    with pytest.raises(ValueError, match=f"table.csv.*{message}"):
+        read(content)
+
+
+def test_numbers_in_the_first_row(read):
+    content = "1.5,2.5\n3.5,4\n2,1\n"
+    assert read(content, header=False).table.to_dict("list") == {
+        "0": [1.5, 3.5, 2],
+        "1": [2.5, 4, 1],
+    }
+    assert read(content, header=True).table.to_dict("list") == {"1.5": [3.5, 2], "2.5": [4, 1]}
+    assert list(read("0,1\n7,4\n2,1\n").table) == ["0", "1"]
+
+
+def test_compressed(read):
+    np.testing.assert_array_equal(read(gzip.compress(CLEAN.encode()), "t.csv.gz").table, EXPECTED)
+
+
+def test_a_row_longer_than_the_csv_modules_longest_field(read):
+    wide = pd.DataFrame(np.random.default_rng(0).random((3, 9000))).add_prefix("gene ")
+    assert read(wide.to_csv(index=False)).table.shape == (3, 9000)
