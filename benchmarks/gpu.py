@@ -17,9 +17,10 @@ from gpupc import GpuUnavailableError
 from gpupc.backends.cuda.startup import open_card
 
 _ROOT = Path(__file__).parents[1]
-_PYTEST = [sys.executable, "-m", "pytest", "-q", "-x", "tests/backends/test_parity.py"]
+_PARITY = ["tests/backends/test_questions.py", "tests/backends/test_parity.py"]
+_PYTEST = [sys.executable, "-m", "pytest", "-q", "-x", *_PARITY]
 # Small cases that between them run every kernel, templated and general.
-_SANITIZED = ["-m", "gpu", "-k", "tiny or wide_neighbourhood or deep or singular"]
+_SANITIZED = ["-m", "gpu", "-k", "tiny or wide_neighbourhood or deep or questions"]
 _CHECK_SECONDS = {"parity": 130, "memcheck": 45, "racecheck": 45}
 _WORKLOAD_SECONDS = 35  # that must be left for another to start
 

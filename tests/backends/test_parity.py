@@ -79,19 +79,6 @@ def test_an_exact_sum_makes_singular_tests_that_decide_nothing(seed, backend):
     assert_brute_force(np.column_stack([data, data[:, 0] + data[:, 1]]), 0.05, backend)
 
 
-@pytest.mark.parametrize("order", [(0, 1, 2, 3, 4), (4, 3, 2, 1, 0), (2, 0, 4, 3, 1)])
-def test_a_singular_set_is_singular_in_any_order(order, backend):
-    # Given the others, a and c keep 1e-7 of their variance and b keeps 1e-3, so every pivot passes
-    # if b comes last. Only {a, b, c} would separate x from y.
-    a, b, hidden, x_noise, y_noise = np.random.default_rng(0).standard_normal((5, 4000))
-    c = a + 0.012 * b + 3e-4 * hidden
-    x, y = (a + 3 * b + hidden + noise for noise in (x_noise, y_noise))
-    matrix = np.corrcoef([x, y, a, b, c])
-    assert brute_force.fisher(matrix, 4000, 0, 1, [2, 3, 4]) is None
-    data = np.column_stack([x, y, a, b, c])[:, order]
-    assert_brute_force(data, 0.01, backend)
-
-
 def assert_same_as_numpy(data, backend, rules=("majority", "sepset"), **options):
     for rule in rules:
         found, verdicts = pc_with_verdicts(data, backend=backend, colliders=rule, **options)
