@@ -17,7 +17,7 @@ from gpupc.backends.questions import (
     upper_pairs,
 )
 from gpupc.citests.base import IndependenceTest, marginal_z
-from gpupc.runtime.arrays import Bools, Bytes, Floats, Ints, ranges, spans
+from gpupc.runtime.arrays import Bools, Floats, Ints, ranges, spans
 from gpupc.runtime.subsets import choose, unrank
 from gpupc.runtime.threads import Workers
 
@@ -49,7 +49,7 @@ class BatchedSearch:
     def marginal(self) -> Marginal:
         size = self.test.size
         dependent = np.zeros((size, size), np.uint8)
-        self._strong = np.full((STRONG, size), -1)
+        strong = np.empty((min(STRONG, size), size), np.int64)
         self.monitor.expect(size)
         for rows in spans(np.full(size, size), BATCH):
             others = np.arange(size) != np.arange(size)[rows, None]
@@ -57,31 +57,32 @@ class BatchedSearch:
             strength = np.zeros(others.shape)
             strength[others] = np.abs(marginal_z(self.test, x + rows.start, y))
             dependent[rows] = ~(strength <= self.critical)
-            self._keep_strongest(rows, strength)
+            strong[:, rows] = self._strongest(strength)
             self.monitor.advance(len(strength))
-        return Marginal(dependent, dependent.sum(axis=1, dtype=np.int64))
+        return Marginal(dependent, dependent.sum(axis=1, dtype=np.int64), (strong,))
 
-    def _keep_strongest(self, rows: slice, strength: Floats) -> None:
+    def _strongest(self, strength: Floats) -> Ints:
+        """A column per row: its best neighbours, and then -1 if it has too few."""
         count = min(STRONG, self.test.size)
         best = np.argpartition(-strength, count - 1, axis=1)[:, :count]
         best = np.take_along_axis(best, np.argsort(-np.take_along_axis(strength, best, 1)), 1)
         adjacent = np.take_along_axis(strength, best, 1) > self.critical
-        self._strong[:count, rows] = np.where(adjacent, best, -1).T
+        return np.where(adjacent, best, -1).T
 
     def first_level(self, marginal: Marginal) -> Survivors:
         """Strong neighbours separate most doomed pairs. Only the rest meet every neighbour."""
         size = self.test.size
         self.monitor.expect(size)
         bands = spans(marginal.degrees + size // 16, 2 * BATCH)
-        swept = [self._sweep(marginal.dependent, rows) for rows in bands]
+        swept = [self._sweep(marginal, rows) for rows in bands]
         lo, hi = (np.concatenate(ends) for ends in zip(*swept, strict=True))
         z = self._weakest_single(marginal, lo, hi)
         kept = ~(np.abs(z) <= self.critical)
         return Survivors(lo[kept], hi[kept], z[kept])
 
-    def _sweep(self, dependent: Bytes, rows: slice) -> tuple[Ints, Ints]:
-        lo, hi = upper_pairs(dependent, rows)
-        for strong in self._strong:
+    def _sweep(self, marginal: Marginal, rows: slice) -> tuple[Ints, Ints]:
+        lo, hi = upper_pairs(marginal.dependent, rows)
+        for strong in marginal.aids[0]:
             given = np.concatenate([strong[lo], strong[hi]])
             x, y = np.tile(lo, 2), np.tile(hi, 2)
             tried = np.flatnonzero((given >= 0) & (given != x) & (given != y))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpupc.runtime.arrays import Bools, Bytes, Floats, Ints, offsets, ranges
+from gpupc.runtime.arrays import Array, Bools, Bytes, Floats, Ints, offsets, ranges
 
 STRONG = 16  # neighbours per variable that level 1 tries before it tries them all
 
@@ -50,6 +50,7 @@ class Marginal(NamedTuple):
 
     dependent: Bytes
     degrees: Ints
+    aids: tuple[Array, ...]  # for the same search's level 1: each variable's strong neighbours
 
 
 class Survivors(NamedTuple):

@@ -37,10 +37,12 @@ class Demand(NamedTuple):
     def what(self) -> str:
         return f"a search of {self.variables:,} variables"
 
-    @property
-    def bytes(self) -> int:
-        """A float64 and a byte per pair, and a standardised copy of the table."""
-        return 9 * self.variables**2 + 8 * self.rows * self.variables
+    def bytes(self, on_device: bool = False) -> int:
+        """A byte per pair, and unless they are given there, the correlations and unit columns."""
+        given = not self.fusable or (not self.rows and on_device == (self.device_id is not None))
+        return self.variables**2 + (
+            0 if given else 8 * self.variables * (self.variables + self.rows)
+        )
 
 
 @dataclass(frozen=True)
@@ -77,11 +79,11 @@ def choose_backend(name: str, demand: Demand) -> Backend:
     if name == "numba":
         return _numba(demand)
     if name == "numpy" or not demand.fusable:
-        require_memory(demand.what, demand.bytes)
+        require_memory(demand.what, demand.bytes())
         return Backend("numpy")
     if demand.variables > SMALL_VARIABLES or demand.device_id is not None:
         return _fastest(demand)
-    require_memory(demand.what, demand.bytes)
+    require_memory(demand.what, demand.bytes())
     return Backend("numpy", _SmallSearch)
 
 
@@ -101,13 +103,13 @@ def _cuda(demand: Demand) -> Backend:
     # CuPy's temporaries: two more of the table, and a band of the matrix or level 1's pairs.
     workspace = 16 * cells + min(8 * size**2, 8 * 4096 * size + 16 * SWEEP_PAIRS)
     with card.device:
-        card.require_memory(demand.what, demand.bytes + workspace)
+        card.require_memory(demand.what, demand.bytes(on_device=True) + workspace)
     require_memory(demand.what, size**2)
     return Backend("cuda", partial(CudaSearch, card=card), card.cupy, card.device)
 
 
 def _numba(demand: Demand) -> Backend:
-    require_memory(demand.what, demand.bytes)
+    require_memory(demand.what, demand.bytes())
     return Backend("numba", _compiled_search())
 
 

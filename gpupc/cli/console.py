@@ -16,3 +16,8 @@ def show(text: str) -> None:
         print(text, flush=True)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def printable(name: object) -> str:
+    """Control characters in a name would act on the terminal."""
+    return str(name) if str(name).isprintable() else repr(name)

@@ -45,9 +45,12 @@ def _parser() -> argparse.ArgumentParser:
 
 def _add_learner_arguments(parser: argparse.ArgumentParser, learner: str) -> None:
     add, switch = parser.add_argument, argparse.BooleanOptionalAction
-    add("file", type=Path, help="a CSV or TSV file with one column of numbers per variable")
+    add("file", type=Path, help="a CSV or TSV file with a column per variable; - is standard input")
     add("-o", "--output", type=Path, help="write the edges to this .csv or .tsv file")
     add("--header", action=switch, help="whether a first row of numbers holds the columns' names")
+    add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, if it is in doubt")
+    add("--drop", action="append", default=[], metavar="NAME", help="leave out this column")
+    add("--keep", action="append", default=[], metavar="NAME", help="this column is no row label")
     for option, (kind, purpose) in _OPTIONS.items():
         spellings = dict.fromkeys([f"--{option.replace('_', '-')}", f"--{option}"])
         add(*spellings, type=kind, metavar="N", help=purpose)
@@ -80,6 +83,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         return INTERRUPTED
     except OSError as error:
         say(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
-    except (ValueError, MemoryError, EOFError, GpuUnavailableError) as error:
+    except (ValueError, MemoryError, GpuUnavailableError) as error:
         say(f"error: {str(error) or 'out of memory'}")
     return 1

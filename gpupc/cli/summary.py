@@ -1,9 +1,8 @@
 """A result in words, for a terminal."""
 
-from collections.abc import Hashable
-
 import pandas as pd
 
+from gpupc.cli.console import printable
 from gpupc.constraint.result import PCResult
 from gpupc.runtime.text import counted, listing
 
@@ -13,12 +12,17 @@ _LEVEL_FORMATS = {"edges": "{:,}".format, "tests": "{:,}".format, "seconds": "{:
 
 def summary(result: PCResult) -> str:
     levels = result.levels.to_string(index=False, formatters=_LEVEL_FORMATS, col_space=8)
-    parts = [f"Backend: {result.backend}, alpha = {result.alpha:.3g}", levels, _graph(result)]
-    return "\n\n".join([*parts, _strongest(result.edges)] if len(result.edges) else parts)
+    edges = result.edges
+    parts = [
+        f"Backend: {result.backend}, alpha = {result.alpha:.3g}",
+        levels,
+        _graph(result, edges),
+    ]
+    return "\n\n".join([*parts, _strongest(edges)] if len(edges) else parts)
 
 
-def _graph(result: PCResult) -> str:
-    edges, names = result.edges, result.graph.names
+def _graph(result: PCResult, edges: pd.DataFrame) -> str:
+    names = result.graph.names
     directed = int((edges["kind"] == "-->").sum())
     kinds = f"{directed:,} directed, {len(edges) - directed:,} undirected"
     lines = [f"Graph: {counted(len(edges), 'edge')}, {kinds if result.oriented else 'unoriented'}"]
@@ -26,7 +30,7 @@ def _graph(result: PCResult) -> str:
         lines.append(f"Stopped after level {result.depth} by {result.stopped_by}")
     degrees = pd.concat([edges["source"], edges["target"]]).value_counts()
     if len(degrees):
-        hubs = [f"{_printable(name)} ({degree:,})" for name, degree in degrees.head(5).items()]
+        hubs = [f"{printable(name)} ({degree:,})" for name, degree in degrees.head(5).items()]
         lines.append(f"Most connected: {listing(hubs)}")
     if len(degrees) < len(names):
         lines.append(f"Without edges: {counted(len(names) - len(degrees), 'variable')}")
@@ -37,7 +41,7 @@ def _graph(result: PCResult) -> str:
 
 def _strongest(edges: pd.DataFrame) -> str:
     shown = edges.loc[edges["partial_corr"].abs().nlargest(_SHOWN_EDGES).index]
-    sources, targets = ([_printable(name) for name in shown[end]] for end in ("source", "target"))
+    sources, targets = ([printable(name) for name in shown[end]] for end in ("source", "target"))
     left, right = (max(len(name) for name in ["source", *names]) for names in (sources, targets))
     lines = [f"{'source':>{left}}     {'target':{right}}  partial_corr     p_max"]
     rows = zip(sources, shown["kind"], targets, shown["partial_corr"], shown["p_max"], strict=True)
@@ -45,8 +49,3 @@ def _strongest(edges: pd.DataFrame) -> str:
     if len(shown) < len(edges):
         lines.append(f"and {counted(len(edges) - len(shown), 'weaker edge')}")
     return "\n".join(lines)
-
-
-def _printable(name: Hashable) -> str:
-    """Control characters in a name would act on the terminal."""
-    return str(name) if str(name).isprintable() else repr(name)

@@ -44,7 +44,7 @@ class Variables:
         if len(self.constant):
             constant = listing([repr(self.names[column]) for column in self.constant], 200)
             notes.insert(0, f"constant columns become isolated nodes: {constant}")
-        return notes + ["that leaves nothing to test"] * (self.searched < 2)
+        return [*notes, "that leaves nothing to test"] if self.searched < 2 else notes
 
 
 def as_source(data: Any) -> Source:
@@ -57,19 +57,19 @@ def as_source(data: Any) -> Source:
             raise ValueError(
                 f"nothing can be tested with {counted(rows, 'row')}: Fisher's z needs at least 4"
             )
-    if isinstance(source, Table) and _is_correlation_matrix(source.values):
+    if isinstance(source, Table) and _is_symmetric(source.values):
         raise ValueError(
-            "data is a correlation matrix, not a table of observations: "
-            "pass gpupc.Correlation(matrix, n)"
+            "the table is symmetric, like a correlation or covariance matrix, and not rows of "
+            "observations. In Python, such a matrix goes in gpupc.Correlation(matrix, n)"
         )
     return source
 
 
-def _is_correlation_matrix(values: Array) -> bool:
-    if values.shape[0] != values.shape[1] or values.dtype.kind != "f":
+def _is_symmetric(values: Array) -> bool:
+    if values.shape[0] != values.shape[1]:
         return False
-    corner = to_host(values[:64, :64])
-    return np.allclose(corner.diagonal(), 1) and np.allclose(corner, corner.T)
+    corner = to_host(values[:64, :64]).astype(np.float64)
+    return bool(corner.min() < corner.max()) and np.allclose(corner, corner.T, atol=0)
 
 
 def demand_of(source: Source) -> Demand:

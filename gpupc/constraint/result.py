@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 class Evidence(NamedTuple):
-    """What a result's tables and separating sets are made from, when they are first asked for."""
+    """What a result's tables and separating sets are made from, on demand."""
 
     test: IndependenceTest
     variables: Variables
@@ -35,7 +35,7 @@ class Evidence(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PCResult:
-    """A graph and how it was found.
+    """A graph and how it was found. Its tables are made anew for each caller.
 
     Attributes:
         graph: The variables and their edges.
@@ -62,22 +62,22 @@ class PCResult:
         """Whether no deeper level could have removed an edge."""
         return self.stopped_by is None
 
-    @cached_property
+    @property
     def edges(self) -> "pd.DataFrame":
         """source, target, kind, and each edge's weakest test: p_max and partial_corr."""
         evidence = self._evidence
         return self.graph.edges.assign(
-            p_max=p_values(evidence.z), partial_corr=evidence.partial_corr
+            p_max=p_values(evidence.z), partial_corr=evidence.partial_corr.copy()
         )
 
-    @cached_property
+    @property
     def levels(self) -> "pd.DataFrame":
         """Per level: the edges left, the tests run and the seconds taken."""
         import pandas as pd
 
         return pd.DataFrame(list(self._evidence.stage.levels), columns=list(Level._fields))
 
-    @cached_property
+    @property
     def conflicts(self) -> "pd.DataFrame":
         """The orientations that were dropped because they clashed with others."""
         return self._evidence.conflicts.table(self.graph.names)

@@ -65,6 +65,8 @@ class _Run:
         notes = []
         if stop is not None and stop.cause != "max_depth":
             notes.append(f"the search stopped after level {stage.depth}: {self._excuse(stop)}")
+        elif stop is None and level_tests(stage.degrees, stage.depth + 1):
+            notes.append(f"there are too few rows for any test beyond level {stage.depth}")
         stage = stage.with_edges(self._test)
         outcome = self._orient(stage, stop, colliders) if colliders else None
         if isinstance(outcome, Stop):
@@ -123,7 +125,7 @@ class _Run:
             graph=Graph.from_adjacency(self._variables.names, adjacency, direction),
             alpha=self._alpha,
             depth=stage.depth,
-            stopped_by=stop and stop.cause,
+            stopped_by=None if stop is None else stop.cause,
             oriented=oriented is not None,
             backend=self._skeleton.search.backend,
             seconds=dict(self._monitor.seconds),

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gpupc.backends.batched import BATCH, ROW_CELLS, BatchedSearch
-from gpupc.backends.questions import Marginal, Walk, by_node, upper_pairs
+from gpupc.backends.questions import Walk, by_node, upper_pairs
 from gpupc.citests.base import IndependenceTest, marginal_z
 from gpupc.graph.adjacency import Adjacency
 from gpupc.runtime.arrays import Bools, Bytes, Floats, Ints, spans
@@ -16,6 +16,7 @@ from gpupc.runtime.monitor import OutOfTimeError
 from gpupc.runtime.subsets import choose
 
 MOST_TESTS = 1e15  # keeps the number of any set exact in a float64
+_EDGE_BYTES = 80  # at the peak, while a result is built
 
 
 class Edges(NamedTuple):
@@ -68,7 +69,7 @@ class Stage:
         count, size = self.levels[-1].edges, len(self.degrees)
         if len(self.edges.lo) == count:
             return self
-        require_memory(f"listing the {count:,} edges that level 0 leaves", 80 * count)
+        require_memory(f"listing the {count:,} edges that level 0 leaves", _EDGE_BYTES * count)
         bands = [upper_pairs(self.survived, rows) for rows in spans(np.full(size, size), ROW_CELLS)]
         lo, hi = (np.concatenate(ends) for ends in zip(*bands, strict=True))
         return replace(self, edges=_with_marginal_z(test, lo, hi))
@@ -96,7 +97,8 @@ class SkeletonSearch:
 
     def run_marginal(self, searched: int) -> Stage:
         with self.search.monitor.step("level 0"):
-            dependent, degrees = self.search.marginal()
+            self._marginal = self.search.marginal()
+        dependent, degrees, _ = self._marginal
         pairs, seconds = searched * (searched - 1) // 2, self.search.monitor.seconds["level 0"]
         record = Level(0, int(degrees.sum()) // 2, pairs, seconds)
         unlisted = _with_marginal_z(self.search.test, degrees[:0], degrees[:0])
@@ -130,7 +132,7 @@ class SkeletonSearch:
         monitor, before = self.search.monitor, self.search.tests
         with monitor.step(label := f"level {level}"):
             if level == 1:
-                edges = self._first_level(stage)
+                edges = self._first_level()
             else:
                 edges = self._deeper_level(stage.edges, stage.degrees, level)
             stage.survived[edges.lo, edges.hi] = level + 1
@@ -138,8 +140,9 @@ class SkeletonSearch:
         record = Level(level, len(edges.lo), self.search.tests - before, monitor.seconds[label])
         return Stage(stage.survived, degrees, (*stage.levels, record), edges)
 
-    def _first_level(self, stage: Stage) -> Edges:
-        lo, hi, z = self.search.first_level(Marginal(stage.survived, stage.degrees))
+    def _first_level(self) -> Edges:
+        lo, hi, z = self.search.first_level(self._marginal)
+        require_memory(f"listing the {len(lo):,} edges that level 1 leaves", _EDGE_BYTES * len(lo))
         return _with_marginal_z(self.search.test, lo, hi).weakened(z, 1)
 
     def _deeper_level(self, edges: Edges, degrees: Ints, level: int) -> Edges:

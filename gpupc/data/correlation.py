@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from gpupc.data.matrix import tiles
-from gpupc.data.table import Table, as_table, unique_names
+from gpupc.data.table import Table, as_table, is_frame, unique_names
 from gpupc.runtime.arrays import Array, Ints, module_of, on_host, to_host
 from gpupc.runtime.memory import require_memory
 
 _ASYMMETRY = 1e-6  # room for a matrix computed in float32
 _OVERSHOOT = 1e-4  # room for covariances saved to four digits
 _NEGATIVE_EIGENVALUE = 1e-6  # per variable
+_PANEL = 256
 
 
 class Correlation:
@@ -32,7 +33,7 @@ class Correlation:
         if not isinstance(n, Integral) or isinstance(n, bool) or n < 1:
             raise ValueError(f"n must be the number of rows, a positive integer, not {n!r}")
         table = _square_table(matrix, names)
-        require_memory("checking this matrix", (12 if on_host(matrix) else 4) * table.values.size)
+        require_memory("checking this matrix", 12 * on_host(matrix) * table.values.size)
         self.n = int(n)
         self.names = table.names
         self.matrix, self.constant = _normalised(table)
@@ -43,13 +44,16 @@ class Correlation:
 
 
 def _square_table(matrix: Any, names: Iterable[Hashable] | None) -> Table:
-    table = as_table(matrix)
+    labelled = is_frame(matrix) and set(matrix.index) == set(matrix.columns)
+    table = as_table(matrix.loc[matrix.columns] if labelled else matrix)
     rows, size = table.values.shape
     if rows != size:
         raise ValueError(f"a correlation matrix must be square, not {rows} x {size}")
     labels = table.names if names is None else unique_names(names)
     if len(labels) != size:
         raise ValueError(f"names has {len(labels)} entries for a matrix of {size} variables")
+    if table.names not in (labels, tuple(range(size))):
+        raise ValueError("names differs from the DataFrame's own labels: leave it out")
     return Table(labels, table.values)
 
 
@@ -80,7 +84,7 @@ def _check_tile(
 ) -> None:
     xp = module_of(upper)
     faults = {
-        "has NaN or an infinite value": ~xp.isfinite(upper + lower),
+        "has NaN, as a constant column gives, or an infinite value": ~xp.isfinite(upper + lower),
         "is not symmetric": xp.abs(upper - lower) > _ASYMMETRY,
         "is indefinite: it has a correlation beyond 1 or -1": xp.abs(upper) > 1 + _OVERSHOOT,
     }
@@ -91,14 +95,21 @@ def _check_tile(
 
 
 def _require_semidefinite(matrix: Array) -> None:
-    """A Cholesky factor exists just when no eigenvalue is below the shift, and is much cheaper."""
-    from scipy.linalg.lapack import spotrf
+    """A Cholesky factor exists just when no eigenvalue is below the shift, and is much cheaper.
 
-    shift = _NEGATIVE_EIGENVALUE * len(matrix)
-    shifted = to_host(matrix.astype(np.float32))
-    np.fill_diagonal(shifted, 1 + shift)
-    if len(matrix) and spotrf(shifted.T, clean=False, overwrite_a=True)[1]:
-        raise ValueError(
-            f"the matrix is indefinite: it has an eigenvalue below {-shift:.2g}, so no table has "
-            "these correlations. Computing each from different rows, or rounding, can do that"
-        )
+    It is built a panel at a time, since one LAPACK call on a large matrix would shut out Ctrl-C.
+    """
+    xp, shift = module_of(matrix), _NEGATIVE_EIGENVALUE * len(matrix)
+    factor = matrix.astype(np.float32)
+    xp.fill_diagonal(factor, 1 + shift)
+    for start in range(0, len(matrix), _PANEL):
+        own = slice(start, start + _PANEL)
+        panel = factor[start:, own] - factor[start:, :start] @ factor[own, :start].T
+        try:
+            corner = np.linalg.cholesky(to_host(panel[:_PANEL]).astype(np.float64))
+        except np.linalg.LinAlgError:
+            raise ValueError(
+                f"the matrix is indefinite: it has an eigenvalue below {-shift:.2g}, so no table "
+                "has these correlations. Computing each from different rows can do that"
+            ) from None
+        factor[start:, own] = panel @ xp.asarray(np.linalg.inv(corner).T)

@@ -6,6 +6,7 @@ for copies while it is still in the cache.
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from math import sqrt
 
 import numpy as np
@@ -16,6 +17,7 @@ from gpupc.runtime.blas import limit_blas
 from gpupc.runtime.threads import Workers, available_threads
 
 Tile = tuple[slice, slice]
+_LONGEST_PRODUCT = 2**32  # multiplications in one call, which nothing can interrupt
 
 
 def tiles(matrix: Array, rows: int = 0) -> list[Tile]:
@@ -29,20 +31,27 @@ def tiles(matrix: Array, rows: int = 0) -> list[Tile]:
 
 def correlate(columns: Array, workers: Workers) -> tuple[Array, Ints]:
     """The correlations of unit columns, and the pairs among them that are at least near copies."""
-    xp, size = module_of(columns), columns.shape[1]
-    matrix = xp.empty((size, size), np.float64)
-
-    def fill(tile: Tile) -> Ints:
-        down, across = tile
-        block = columns[:, down].T @ columns[:, across]
-        if down == across:
-            xp.fill_diagonal(block, 1.0)
-        matrix[down, across], matrix[across, down] = block, block.T
-        return _close_in(block, tile)
-
-    pieces = tiles(matrix, len(columns))
+    count, size = columns.shape
+    matrix = module_of(columns).empty((size, size), np.float64)
+    pieces = tiles(matrix, count)
+    height = max(_LONGEST_PRODUCT // matrix[pieces[0]].size, 2048)
+    workers.monitor.expect(len(pieces) * -(-count // height))
     with _blas_threads(matrix, len(pieces), workers.threads):
-        return matrix, _over(pieces, fill, matrix, workers)
+        for top in range(0, count, height):
+            add = partial(_add_product, matrix, columns[top : top + height], top > 0)
+            close = _over(pieces, add, matrix, workers)
+    return matrix, close
+
+
+def _add_product(matrix: Array, rows: Array, started: bool, tile: Tile) -> Ints:
+    down, across = tile
+    block = rows[:, down].T @ rows[:, across]
+    if started:
+        block += matrix[tile]
+    if down == across:
+        module_of(block).fill_diagonal(block, 1.0)
+    matrix[down, across], matrix[across, down] = block, block.T
+    return _close_in(block, tile)
 
 
 def close_pairs(matrix: Array, workers: Workers) -> Ints:
@@ -53,7 +62,6 @@ def close_pairs(matrix: Array, workers: Workers) -> Ints:
 def _over(
     pieces: list[Tile], work: Callable[[Tile], Ints], matrix: Array, workers: Workers
 ) -> Ints:
-    workers.monitor.expect(len(pieces))
     if not on_host(matrix):  # the current device is a thread's own
         workers = Workers(1, workers.monitor)
     return np.concatenate(workers.map(work, ((tile, 1) for tile in pieces)))

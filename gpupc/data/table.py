@@ -18,6 +18,10 @@ if TYPE_CHECKING:
 _NUMERIC_KINDS = "biuf"
 
 
+class NotNumericError(ValueError):
+    """A column holds something other than real numbers."""
+
+
 @dataclass(frozen=True)
 class Table:
     """Samples x variables, in any real dtype, on the host or the device."""
@@ -55,6 +59,8 @@ def as_table(data: Any) -> Table:
 def _array_values(data: Any) -> Array:
     if isinstance(data, str | PathLike):
         raise ValueError(f"data is the path {str(data)!r}: read it first, with pandas.read_csv")
+    if hasattr(data, "toarray"):
+        raise ValueError("data is a sparse matrix: pass data.toarray()")
     if isinstance(data, np.ma.MaskedArray):
         data = np.where(np.ma.getmaskarray(data), np.nan, data.data)
     values = np.asarray(data) if on_host(data) else data
@@ -89,7 +95,7 @@ def _refuse_non_numbers(frame: "pd.DataFrame") -> None:
             rest = len(suspects) - count
             others = f"; check the type of {counted(rest, 'later column')} too" if rest else ""
             name = frame.columns[position : position + 1].tolist()[0]
-            raise ValueError(f"column {name!r} is not numeric: {fault}{others}")
+            raise NotNumericError(f"column {name!r} is not numeric: {fault}{others}")
 
 
 def _fault(column: "pd.Series[Any]") -> str | None:

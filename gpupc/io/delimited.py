@@ -1,49 +1,70 @@
-"""Reading a table of numbers from a CSV or TSV file, compressed or not."""
+"""Reading a table of numbers from a CSV or TSV file."""
 
-import csv
-import re
+import bz2
+import gzip
+import io
+import lzma
+import sys
+import zlib
+from collections.abc import Callable, Collection, Hashable
+from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
-from gpupc.data.table import as_table
-from gpupc.io.layout import Layout, find_layout
+from gpupc.data.table import NotNumericError, as_table
+from gpupc.graph.names import lookup
+from gpupc.io.layout import Layout, find_decimal_mark, find_layout
+from gpupc.io.row_labels import labels_rows, may_label_rows
+from gpupc.runtime.text import counted
 
 _SAMPLE_LINES = 12
-_ID_NAME = re.compile(r"(.*[ _.-])?(id|index)|row", re.IGNORECASE)
+_DECOMPRESS: dict[str, Callable[[bytes], bytes]] = {
+    ".gz": gzip.decompress,
+    ".bz2": bz2.decompress,
+    ".xz": lzma.decompress,
+}
 
 
 class Reading(NamedTuple):
     table: pd.DataFrame  # its index numbers the rows as a spreadsheet would
-    left_out: list[str]  # descriptions of the columns that are not variables
+    left_out: list[str]  # descriptions of the rows and columns that were passed over unasked
 
 
-def read_delimited(path: Path, header: bool | None = None) -> Reading:
-    """Errors name the file, and rows by their number in it."""
+def read_delimited(
+    path: Path,
+    header: bool | None = None,
+    decimal: str | None = None,
+    drop: Collection[str] = (),
+    keep: Collection[str] = (),
+) -> Reading:
+    """The path `-` is standard input. Errors name the file, and rows by their number in it."""
+    stored = sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()  # once, for pipes
     try:
-        layout = find_layout(_first_lines(path), header)
-        return _variables(_cells(path, layout), layout.names)
+        text = _DECOMPRESS.get(path.suffix.lower(), bytes)(stored)
+    except (OSError, EOFError, ValueError, zlib.error, lzma.LZMAError) as error:
+        raise ValueError(
+            f"{path} is damaged, or not compressed as its name says: {error}"
+        ) from None
+    try:
+        lines = islice(io.TextIOWrapper(io.BytesIO(text), "utf-8-sig"), _SAMPLE_LINES)
+        layout = find_layout(list(lines), header)
+        cells = _cells(text, layout, decimal or find_decimal_mark(text, layout.delimiter))
+        return _variables(cells, layout.names, drop, keep)
     except UnicodeError:
         raise ValueError(f'{path} is not UTF-8 text: save it as "CSV UTF-8"') from None
+    except NotNumericError as error:
+        raise ValueError(f"{path}: {error}. If it is no variable, pass --drop NAME") from None
     except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
+        raise ValueError(f"{path}: {str(error).rpartition('C error: ')[2]}") from None
 
 
-def _first_lines(path: Path) -> list[str]:
-    whole_lines: dict[str, Any] = {"sep": "\x1f", "quoting": csv.QUOTE_NONE, "na_filter": False}
-    sample = pd.read_csv(
-        path, names=[0], dtype=str, nrows=_SAMPLE_LINES, skip_blank_lines=False, **whole_lines
-    )
-    return [f"{line}\n" for line in sample[0]]
-
-
-def _cells(path: Path, layout: Layout) -> pd.DataFrame:
+def _cells(text: bytes, layout: Layout, decimal: str) -> pd.DataFrame:
     cells = pd.read_csv(
-        path,
+        io.BytesIO(text),
         sep=layout.delimiter,
-        decimal=layout.decimal,
+        decimal=decimal,
         names=range(len(layout.names)),
         skiprows=layout.skipped,
         skip_blank_lines=False,  # so that rows keep their numbers
@@ -51,31 +72,34 @@ def _cells(path: Path, layout: Layout) -> pd.DataFrame:
         low_memory=False,
     ).copy()  # gathers the columns into one block, which makes a wide table quick to work with
     cells.index += layout.skipped + 1
-    return cells.dropna(how="all")
+    return cells
 
 
-def _variables(cells: pd.DataFrame, names: list[str]) -> Reading:
-    unused, left_out = [], []
+def _variables(
+    cells: pd.DataFrame, names: list[str], drop: Collection[str], keep: Collection[str]
+) -> Reading:
+    known: dict[Hashable, int] = {name: column for column, name in enumerate(names) if name}
+    dropped, kept = ({lookup(known, name) for name in chosen} for chosen in (drop, keep))
+    filled = cells.dropna(how="all")
+    labels = [column for column in _label_columns(filled, names) if column not in dropped | kept]
+    unused = dropped.union(labels)
+    used = [column for column, name in enumerate(names) if name and column not in unused]
+    table = as_table(filled[used].set_axis([names[column] for column in used], axis=1))
+
+    left_out = [f"{names[column] or 'column 1'} (row labels)" for column in labels]
+    if len(filled) < len(cells):
+        left_out.append(f"{counted(len(cells) - len(filled), 'row')} with no values")
+    return Reading(pd.DataFrame(table.values, filled.index, table.names, copy=False), left_out)
+
+
+def _label_columns(cells: pd.DataFrame, names: list[str]) -> list[int]:
+    labels = []
     for column, name in enumerate(names):
-        if not name and cells[column].isna().all():
-            unused.append(column)
-        elif not name and column > 0:
-            raise ValueError(f"column {column + 1} has values but no name")
-        elif not name or _identifies_rows(name, column, cells):
-            unused.append(column)
-            left_out.append(repr(name) if name else "the unnamed first column")
-    kept = cells.drop(columns=unused)
-    table = as_table(kept.set_axis([names[int(column)] for column in kept.columns], axis=1))
-    return Reading(pd.DataFrame(table.values, kept.index, table.names, copy=False), left_out)
-
-
-def _identifies_rows(name: str, column: int, cells: pd.DataFrame) -> bool:
-    """Whether a column is row numbers in first place, or is named as an ID and never repeats."""
-    named = _ID_NAME.fullmatch(name) is not None
-    if len(cells) < 2 or not (named or column == 0):
-        return False
-    values = cells[column]
-    if values.dtype.kind not in "iuf":
-        return named and values.is_unique
-    counts = values.iloc[0] in (0, 1) and bool((np.diff(values) == 1).all())
-    return counts or (named and values.is_unique and bool((values % 1 == 0).all()))
+        if name:
+            if may_label_rows(name, column) and labels_rows(name, cells[column]):
+                labels.append(column)
+        elif cells[column].notna().any():
+            if column > 0:
+                raise ValueError(f"column {column + 1} has values but no name")
+            labels.append(column)
+    return labels

@@ -66,6 +66,7 @@ def assert_brute_force(data, alpha, backend, max_depth=None):
     assert {pair: result.sepset(*pair) for pair in expected.sepsets} == expected.sepsets
 
 
+@pytest.mark.filterwarnings("ignore:there are too few rows")
 @pytest.mark.parametrize("seed", range(8))
 def test_random_problems_equal_brute_force(seed, backend):
     rows, depth = (6, 40, 300, 3000)[seed % 4], (None, 2)[seed // 4]

@@ -34,7 +34,7 @@ def scores(matrix, y, sets):
 
 
 def test_targets_that_another_node_settled_leave_gaps_to_pack(backend):
-    # Node 1 goes first, and settles a third of the edges at once: it is not correlated with anything.
+    # Node 1 goes first, and settles a third of the edges at once: it correlates with nothing.
     matrix, targets, candidates = noise(160) / 4 + 0.75, np.arange(10, 160), np.arange(2, 7)
     matrix[1, :] = matrix[:, 1] = np.arange(160) == 1
     settled = np.random.default_rng(1).random(150) < 1 / 3

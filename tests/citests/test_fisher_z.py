@@ -30,8 +30,9 @@ def test_p_values_are_uniform_under_independence():
     assert stats.kstest(p, "uniform").pvalue > 0.01
 
 
-@pytest.mark.parametrize("shape", [(1500, 600), (9, 257), (300_000, 3)])
-def test_the_tiled_matrix_equals_numpys(shape):
+@pytest.mark.parametrize("shape", [(5000, 600), (9, 257), (300_000, 3)])
+def test_the_tiled_matrix_equals_numpys(shape, monkeypatch):
+    monkeypatch.setattr("gpupc.data.matrix._LONGEST_PRODUCT", 10**6)
     table = as_table(np.random.default_rng(0).standard_normal(shape) + 5)
     with Workers(3) as workers:
         matrix, close = correlate(unit_columns(table, table.values, workers)[0], workers)

@@ -54,6 +54,12 @@ def test_options_reach_the_learner(command, spelling):
     assert "Stopped after level 1 by max_depth" in out
 
 
+@pytest.mark.parametrize("name", ["-", "/dev/stdin"] if sys.platform == "linux" else ["-"])
+def test_a_pipe_is_read_whole(name):
+    arguments = [sys.executable, "-m", "gpupc", "pc", name]
+    assert b"7,466 rows" in subprocess.check_output(arguments, input=SACHS.read_bytes())
+
+
 def test_skeleton(command):
     assert "24 edges, unoriented" in command("skeleton", SACHS)[1]
 

@@ -1,8 +1,11 @@
 """Columns and tables that break other tools."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 
 import gpupc
 from tests.reference import SACHS, load
@@ -92,12 +95,13 @@ def test_nothing_but_constants():
 
 
 @pytest.mark.parametrize("rows", [4, 5])
-@pytest.mark.filterwarnings("ignore:near copies")
 def test_no_level_without_degrees_of_freedom(rows, backend):
     data = np.random.default_rng(0).standard_normal((rows, 200 if rows == 5 else 30))
-    result = gpupc.pc(data, alpha=0.2, backend=backend)
+    with pytest.warns(gpupc.GpupcWarning) as caught:
+        result = gpupc.pc(data, alpha=0.6, backend=backend)
+    assert f"too few rows for any test beyond level {rows - 4}" in str(caught[-1].message)
     assert (result.depth, result.complete) == (rows - 4, True)
-    assert result.edges["p_max"].between(0, 0.2).all()
+    assert result.edges["p_max"].between(0, 0.6).all()
     assert len(result.edges) > 0
 
 
@@ -137,7 +141,9 @@ def test_a_bad_column_is_named(sachs, column, message):
     [
         (pd.DataFrame(star(2), columns=["a", "b", "a"]), "more than one column is named 'a'"),
         (np.ma.masked_greater(star(2), 4), r"column \d, row \d+ is missing"),
-        (np.corrcoef(star(5).T), r"pass gpupc.Correlation\(matrix, n\)"),
+        (np.corrcoef(star(5).T), r"gpupc.Correlation\(matrix, n\)"),
+        (np.cov(star(5).T), "the table is symmetric"),
+        (sparse.csr_array(star(2)), r"pass data.toarray\(\)"),
         (np.arange(9.0), r"rows x columns, not ndarray of shape \(9,\)"),
         ("table.csv", "read it first"),
     ],
@@ -151,8 +157,8 @@ def test_a_bad_table(data, message):
     ("matrix", "message"),
     [
         ([[1, 0.5], [0.4, 1]], r"not symmetric at \(0, 1\)"),
-        ([[1, np.nan], [np.nan, 1]], r"NaN .* at \(0, 1\)"),
-        ([[1, 0], [0, np.nan]], r"NaN .* at \(1, 1\)"),
+        ([[1, np.nan], [np.nan, 1]], r"NaN.* at \(0, 1\)"),
+        ([[1, 0], [0, np.nan]], r"NaN.* at \(1, 1\)"),
         ([[1, 0.9, 0.9], [0.9, 1, -0.9], [0.9, -0.9, 1]], "indefinite: it has an eigenvalue"),
         ([[1, 1.2], [1.2, 1]], "indefinite: it has a correlation beyond"),
         ([[1, 0], [0, -1]], "indefinite: the variance of 1 is negative"),
@@ -163,6 +169,23 @@ def test_a_bad_table(data, message):
 def test_a_bad_correlation_matrix(matrix, message):
     with pytest.raises(ValueError, match=message):
         gpupc.Correlation(matrix, 100)
+
+
+def test_a_frames_labels_are_respected(sachs):
+    shuffled = sachs.corr().sort_index()
+    assert gpupc.pc(gpupc.Correlation(shuffled, len(sachs))).graph == gpupc.pc(sachs).graph
+    with pytest.raises(ValueError, match="names differs from the DataFrame's own labels"):
+        gpupc.Correlation(sachs.corr(), len(sachs), names=sorted(sachs))
+
+
+@pytest.mark.parametrize(("times_the_limit", "refused"), [(0.7, False), (1.4, True)])
+def test_the_limit_on_negative_eigenvalues(times_the_limit, refused):
+    size = 700
+    matrix = np.corrcoef(star(size - 1, rows=60).T)  # singular, with one large eigenvalue
+    null = np.linalg.eigh(matrix)[1][:, 0]
+    matrix -= times_the_limit * 1e-6 * size * np.outer(null, null)
+    with pytest.raises(ValueError, match="eigenvalue") if refused else nullcontext():
+        assert gpupc.Correlation(matrix, 60).n == 60
 
 
 def test_a_singular_covariance_matrix_is_accepted():

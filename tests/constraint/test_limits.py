@@ -144,5 +144,5 @@ def test_progress_bars(progress, terminal, slow, shown, monkeypatch, capsys):
     monkeypatch.setattr("tqdm.tqdm.monitor_interval", 0)
     monkeypatch.setattr(monitor, "_QUIET_SECONDS", 0 if slow else 1e9)
     monkeypatch.setattr(monitor.sys.stderr, "isatty", lambda: terminal)
-    gpupc.pc(star(60), max_depth=3, backend="numba", progress=progress)
+    gpupc.pc(star(60), max_depth=3, backend="numba", threads=1, progress=progress)
     assert ("level 3: " in capsys.readouterr().err) == shown

@@ -33,6 +33,9 @@ def test_sepset_by_name(result):
 def test_frozen_and_picklable(result):
     with pytest.raises(dataclasses.FrozenInstanceError):
         result.alpha = 0.5
+    mine = result.edges
+    mine.loc[:, ["p_max", "partial_corr"]] = 7.0
+    assert result.edges[["p_max", "partial_corr"]].max(axis=None) < 1
     copy = pickle.loads(pickle.dumps(result))
     assert (copy.graph, copy.sepset("praf", "P38")) == (result.graph, result.sepset("praf", "P38"))
 

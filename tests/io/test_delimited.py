@@ -1,6 +1,8 @@
 """A file as people save it gives the clean table, or a message that names the cause."""
 
+import bz2
 import gzip
+import lzma
 
 import numpy as np
 import pandas as pd
@@ -38,10 +40,14 @@ def with_first_column(*cells):
         (CLEAN.replace(",", ";").replace(".", ","), 0),
         (CLEAN.replace("\n", ",\n"), 0),
         (CLEAN.replace("\n", ",\n").replace("cat,", "cat"), 0),
-        ("\n" + CLEAN.replace("\n", "\n\n,,\n"), 0),
+        ("\n" + CLEAN.replace("\n", "\n\n,,\nNA,NA,NA\n"), 1),
         (with_first_column(",", "s1,", "s2,", "s3,"), 1),
         (with_first_column("", "s1,", "s2,", "s3,"), 1),
         (with_first_column('"",', '"1",', '"2",', '"3",'), 1),
+        ("# " + CLEAN.replace(",", " "), 0),
+        (with_first_column("sample,", "s1,", "s2,", "s3,"), 1),
+        (with_first_column("PatientID,", "907,", "12,", "55,"), 1),
+        (with_first_column("Unnamed: 0,", "2,", "0,", "1,"), 1),
         (with_first_column("n,", "1,", "2,", "3,"), 1),
         (with_first_column("Patient ID,", "907,", "12,", "55,"), 1),
     ],
@@ -64,8 +70,13 @@ def test_gives_the_clean_table(read, content, left_out):
         (CLEAN.replace("NA", ""), "column 2 has values but no name"),
         (CLEAN.replace("10", "<5"), "column 'NA' is not numeric: row 3 holds '<5'"),
         (CLEAN.split("\n", 1)[1], "names or data: pass --header or --no-header"),
+        ("NA,0.7\n1.5,2\n", "names or data"),
+        (CLEAN.replace("a,NA", "NA"), "column 3 has values but no name"),
+        (with_first_column("notes,", "ok,", "fine,", "bad,"), "'notes' is not numeric.*--drop"),
+        ("a;b\n" + "7;8\n" * 20 + "784;1.747\n", "'1.747' could mark decimals or thousands"),
+        ("a;b\n784;2,202\n5;6\n", "'2,202' could mark decimals or thousands"),
         ("a\tb\n1,234\t987\n12,000\t5\n", "decimals or thousands"),
-        (CLEAN + "1,2,3\n" * 20 + "1,2,3,4\n", "line 25"),
+        (CLEAN + "1,2,3\n" * 20 + "1,2,3,4\n", ": Expected 3 fields in line 25"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
     ],
 )
@@ -84,8 +95,29 @@ def test_numbers_in_the_first_row(read):
     assert list(read("0,1\n7,4\n2,1\n").table) == ["0", "1"]
 
 
-def test_compressed(read):
-    np.testing.assert_array_equal(read(gzip.compress(CLEAN.encode()), "t.csv.gz").table, EXPECTED)
+def test_the_decimal_mark_may_show_late_or_be_given(read):
+    assert read("a;b\n" + "7;8\n" * 20 + "0,125;2,202\n").table.iloc[-1].tolist() == [0.125, 2.202]
+    assert read("a;b\n7;2,202\n5;6\n", decimal=",").table["b"].tolist() == [2.202, 6]
+
+
+def test_choosing_columns(read):
+    content = "dose,Mitotic index,ACID,notes\n0,7,3,a\n1,9,2,b\n2,4,8,b\n"
+    assert list(read(content, drop=["notes"]).table) == ["Mitotic index", "ACID"]
+    assert list(read(content, drop=["notes", "ACID"], keep=["dose"]).table) == [
+        "dose",
+        "Mitotic index",
+    ]
+    with pytest.raises(ValueError, match=r"'note'.*'notes'"):
+        read(content, drop=["note"])
+
+
+@pytest.mark.parametrize(("library", "suffix"), [(gzip, "gz"), (bz2, "bz2"), (lzma, "xz")])
+def test_compressed(read, library, suffix):
+    packed, name = library.compress(CLEAN.encode()), f"t.csv.{suffix}"
+    np.testing.assert_array_equal(read(packed, name).table, EXPECTED)
+    for damaged in (packed[:-9], packed[:15] + b"x" * 30, CLEAN):
+        with pytest.raises(ValueError, match=f"{name} is damaged"):
+            read(damaged, name)
 
 
 def test_a_row_longer_than_the_csv_modules_longest_field(read):

@@ -44,24 +44,24 @@ class NumbaSearch(FusedSearch):
 
     def marginal(self) -> Marginal:
         size, bound = self.test.size, self.bound(0)
-        marginal = Marginal(np.empty((size, size), np.uint8), np.empty(size, np.int64))
+        dependent, degrees = np.empty((size, size), np.uint8), np.empty(size, np.int64)
         # A variable stands in for the neighbours that it lacks: those tests are undefined.
         strong = np.arange(size, dtype=np.uint32).repeat(STRONG).reshape(size, STRONG)
         strong_r = np.zeros((size, STRONG))
 
         def work(rows: slice) -> None:
-            outputs = *marginal, strong, strong_r
+            outputs = dependent, degrees, strong, strong_r
             marginal_rows(self.test.matrix, bound, rows.start, rows.stop, *outputs)
 
         bands = self._bands(np.full(size, size), _LARGEST_TASK)
         self.workers.map(work, bands)
         strong_r[strong_r == 0] = 1.0
-        self._strong_neighbours = strong.T.copy(), strong_r.T.copy()
-        return marginal
+        return Marginal(dependent, degrees, (strong.T.copy(), strong_r.T.copy()))
 
     def first_level(self, marginal: Marginal) -> Survivors:
         size, bound = self.test.size, self.bound(1)
-        job = FirstLevel(self.test.matrix, marginal.dependent, *self._strong_neighbours, bound)
+        strong, strong_r = marginal.aids
+        job = FirstLevel(self.test.matrix, marginal.dependent, strong, strong_r, bound)
 
         def work(rows: slice) -> tuple[Ints, int]:
             found = np.empty((marginal.degrees[rows].sum(), 3), np.int64)

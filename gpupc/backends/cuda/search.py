@@ -49,33 +49,34 @@ class CudaSearch(FusedSearch):
 
     def marginal(self) -> Marginal:
         cp, size = self._cp, self.test.size
-        self._dependent, degrees = cp.empty((size, size), np.uint8), cp.empty(size, np.int64)
-        self._best = cp.empty((STRONG, size), np.int32), cp.empty((STRONG, size), np.float64)
-        outputs = self._dependent, degrees, *self._best
+        dependent, degrees = cp.empty((size, size), np.uint8), cp.empty(size, np.int64)
+        strong = cp.empty((STRONG, size), np.int32), cp.empty((STRONG, size), np.float64)
+        outputs = dependent, degrees, *strong
         self._kernel("marginal")(_blocks(size), self._matrix, size, self.bound(0), *outputs)
-        return Marginal(self._dependent.get(), degrees.get())
+        return Marginal(dependent.get(), degrees.get(), (dependent, *strong))
 
     def first_level(self, marginal: Marginal) -> Survivors:
         self.monitor.expect(float(marginal.degrees.sum()))
         bands = spans(marginal.degrees, min(SWEEP_PAIRS, self._launch_tests / (2 * STRONG)))
-        found = [self._first_level_rows(rows, int(marginal.degrees[rows].sum())) for rows in bands]
+        found = [self._first_level_rows(marginal, rows) for rows in bands]
         lo, hi, keys = (np.concatenate(column) for column in zip(*found, strict=True))
         order = np.lexsort((hi, lo))
         return self.survivors(lo[order], hi[order], keys[order])
 
-    def _first_level_rows(self, rows: slice, most: int) -> tuple[Ints, Ints, Ints]:
+    def _first_level_rows(self, marginal: Marginal, rows: slice) -> tuple[Ints, Ints, Ints]:
         cp, size, bound = self._cp, self.test.size, self.bound(1)
-        inputs = self._matrix, self._dependent, size, bound
+        (dependent, *strong), most = marginal.aids, int(marginal.degrees[rows].sum())
+        inputs = self._matrix, dependent, size, bound
         pairs, counter = cp.empty((max(most, 1), 2), np.int32), cp.zeros(1, np.uint64)
         outputs = pairs, counter, self._test_count
-        self._kernel("sweep")(rows.stop - rows.start, *inputs, *self._best, rows.start, *outputs)
+        self._kernel("sweep")(rows.stop - rows.start, *inputs, *strong, rows.start, *outputs)
         count = int(counter.get()[0])
         self._wait(most / 2 if count else most)
 
         keys, step = cp.empty(count, np.int64), max(int(self._launch_tests / (2 * size)), 1)
         for start in range(0, count, step):
             length = min(step, count - start)
-            part = self._best[0], pairs[start:], length, keys[start:], self._test_count
+            part = strong[0], pairs[start:], length, keys[start:], self._test_count
             self._kernel("scan")(_blocks(length), *inputs, *part)
             self._wait(most / 2 * length / count)
         found = keys.get()
