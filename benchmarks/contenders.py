@@ -1,7 +1,7 @@
 """What is timed. Each contender is a call on data in memory, and a way to read its outcome."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from importlib.util import find_spec
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ class Contender(NamedTuple):
     module: str  # that must be installed
     run: Callable  # (data, max_depth, backend) -> outcome
     read: Callable  # outcome -> what to record
+    compile: Callable | None = None  # (variables, max_depth), if a small run would not warm it up
 
     @property
     def installed(self):
@@ -53,10 +54,19 @@ def _causal_learn(data, max_depth, backend):
     return pc(data, ALPHA, "fisherz", stable=True, show_progress=False, max_k=max_depth)
 
 
+@cache
+def _gpucsl_kernels(variables, max_depth):
+    """They are compiled for one number of variables, and that must not be timed."""
+    from gpucsl.pc.kernel_management import Kernels
+
+    return Kernels.for_gaussian_ci(variables, 1, max_depth)
+
+
 def _gpucsl(data, max_depth, backend):
     from gpucsl.pc.pc import GaussianPC
 
-    return GaussianPC(data, max_depth, ALPHA).set_distribution_specific_options().execute()
+    search = GaussianPC(data, max_depth, ALPHA, _gpucsl_kernels(data.shape[1], max_depth))
+    return search.set_distribution_specific_options().execute()
 
 
 def _variant(**options):
@@ -80,7 +90,10 @@ CONTENDERS = {
         "causallearn", _causal_learn, lambda found: _skeleton(np.argwhere(found.G.graph))
     ),
     "gpucsl": Contender(
-        "gpucsl", _gpucsl, lambda found: _skeleton(found.result.directed_graph.edges)
+        "gpucsl",
+        _gpucsl,
+        lambda found: _skeleton(found.result.directed_graph.edges),
+        _gpucsl_kernels,
     ),
 }
 PEERS = ("andrey-core", "causal-learn", "gpucsl")

@@ -13,16 +13,17 @@ from pathlib import Path
 from time import monotonic
 
 from benchmarks import suite, targets, workloads
+from benchmarks.contenders import CONTENDERS
 from gpupc import GpuUnavailableError
 from gpupc.backends.cuda.startup import open_card
 
 _ROOT = Path(__file__).parents[1]
 _PARITY = ["tests/backends/test_questions.py", "tests/backends/test_parity.py"]
-_PYTEST = [sys.executable, "-m", "pytest", "-q", "-x", *_PARITY]
+_PYTEST = [sys.executable, "-m", "pytest", "-q", "--tb=short", *_PARITY]
 # Small cases that between them run every kernel, templated and general.
 _SANITIZED = ["-m", "gpu", "-k", "tiny or wide_neighbourhood or deep or questions"]
 _CHECK_SECONDS = {"parity": 130, "memcheck": 45, "racecheck": 45}
-_WORKLOAD_SECONDS = 35  # that must be left for another to start
+_WORKLOAD_SECONDS = 20  # that must be left for another to start
 
 
 def _check(name, given):
@@ -35,6 +36,7 @@ def _check(name, given):
     # Without CuPy's pool, every array has bounds of its own for memcheck to see.
     settings = {"GPUPC_TEST_WITHOUT_POOL": "1"} if name == "memcheck" else {}
     settings |= {"GPUPC_DATA": str(given.data.resolve())} if given.data else {}
+    settings |= {"GPUPC_REQUIRE_GPU": "1"} if given.backend == "cuda" else {}
     log = given.out / f"{name}.log"
     code = _logged(command, os.environ | settings, log, _CHECK_SECONDS[name])
     last = (log.read_text(errors="replace").strip().splitlines() or [""])[-1]
@@ -60,18 +62,26 @@ def _peer_cap(row):
     return min(max(12 * row["gpupc"].get("seconds", 0), 4), 20)
 
 
-def _table(given, deadline):
+def _table(given, machine, deadline):
+    """The report is written after each workload, in case the machine is taken away."""
     names = dict.fromkeys([targets.GPU_TESTS_PER_SECOND[0], *(t.workload for t in targets.GPU)])
-    settings = {"backend": given.backend, "folder": given.data, "repeat_seconds": 4}
-    results = {}
+    settings = {"backend": given.backend, "folder": given.data, "repeat_seconds": 3}
+    results, report, peer_works = {}, "", CONTENDERS["gpucsl"].installed
     for name in given.workloads or names:
         if name in workloads.REAL and not (given.data and (given.data / f"{name}.npz").exists()):
             print(f"{name}: not run, since --data has no {name}.npz")
         elif monotonic() + _WORKLOAD_SECONDS > deadline:
             print(f"{name}: not run, for lack of time")
         else:
-            contenders = suite.contenders_for(name, ["gpupc"], targets.GPU)
-            results[name] = suite.run_workload(name, contenders, _peer_cap, **settings)
+            wanted = suite.contenders_for(name, ["gpupc"], targets.GPU)
+            wanted = [each for each in wanted if peer_works or each != "gpucsl"]
+            row = suite.run_workload(name, wanted, _peer_cap, deadline=deadline, **settings)
+            peer_works &= not row.get("gpucsl", {}).get("cold")
+            results[name] = row
+            report = suite.write(results, targets.GPU, machine, given.out)
+    print(f"\n{report}")
+    if not peer_works:
+        print("gpucsl is not installed, or could not compile its kernels")
     return results
 
 
@@ -99,8 +109,7 @@ def main():
     for name in given.checks:
         checks[name] = _check(name, given)
         print(f"{name}: {checks[name]}", flush=True)
-    results = _table(given, deadline)
-    print("\n" + suite.write(results, targets.GPU, machine, given.out))
+    results = _table(given, machine, deadline - 5)
     print(*(f"{name}: {verdict}" for name, verdict in checks.items()), sep="\n")
     return int(suite.inexact(results) or not all(v.startswith("passed") for v in checks.values()))
 

@@ -1,10 +1,11 @@
 """Timing one contender in a process of its own, which can be capped, weighed and lost."""
 
+import math
 import multiprocessing
 import re
 import warnings
 from pathlib import Path
-from time import perf_counter
+from time import monotonic, perf_counter
 
 import numpy as np
 
@@ -12,10 +13,10 @@ from benchmarks.contenders import CONTENDERS, PEERS
 from benchmarks.workloads import load
 
 _WARM_UP_SECONDS = 120
-_REPEATS, _REPEAT_SECONDS = 9, 20.0  # up to so many runs, while they fit in this time
+_REPEATS = 9  # at most, and only while they fit in `repeat_seconds`
 
 
-def measure(contender, path, max_depth, backend, cap, repeat_seconds=_REPEAT_SECONDS):
+def measure(contender, path, max_depth, backend, cap, repeat_seconds=20.0, deadline=math.inf):
     """The best run's record. `capped` marks a lower bound on seconds, and `error` a failure."""
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe()
@@ -24,7 +25,7 @@ def measure(contender, path, max_depth, backend, cap, repeat_seconds=_REPEAT_SEC
     child.start()
     theirs.close()
     try:
-        return _listen(ours, cap)
+        return _listen(ours, cap, deadline)
     except EOFError:
         child.join()
         return {"error": f"crashed with exit code {child.exitcode}"}
@@ -33,13 +34,14 @@ def measure(contender, path, max_depth, backend, cap, repeat_seconds=_REPEAT_SEC
         child.join()
 
 
-def _listen(pipe, cap):
+def _listen(pipe, cap, deadline):
     """The child sends None when it is warm, and then a record after each run."""
-    first = pipe.recv() if pipe.poll(_WARM_UP_SECONDS) else {"error": "did not warm up"}
+    warm = pipe.poll(max(min(_WARM_UP_SECONDS, deadline - monotonic()), 0))
+    first = pipe.recv() if warm else {"error": "did not warm up in time"}
     if first is not None:
-        return first
-    best = {"seconds": cap, "capped": True}
-    while pipe.poll(cap):
+        return first | {"cold": True}
+    best = {"seconds": max(min(cap, deadline - monotonic()), 0), "capped": True}
+    while pipe.poll(max(min(cap, deadline - monotonic()), 0)):
         record = pipe.recv()
         if "error" in record:
             return record
@@ -53,7 +55,10 @@ def _serve(pipe, name, path, max_depth, backend, repeat_seconds):
     warnings.simplefilter("ignore")
     contender, data = CONTENDERS[name], np.load(path)
     try:
-        contender.run(load("tiny" if name in PEERS else "sparse-500"), max_depth, backend)
+        if contender.compile:
+            contender.compile(data.shape[1], max_depth)
+        else:
+            contender.run(load("tiny" if name in PEERS else "sparse-500"), max_depth, backend)
         pipe.send(None)
         started, peak = perf_counter(), None
         for repeat in range(1, _REPEATS + 1):

@@ -13,10 +13,17 @@ __device__ __forceinline__ int lane() { return threadIdx.x % WARP; }
 __device__ __forceinline__ int warp() { return threadIdx.x / WARP; }
 __device__ __forceinline__ i64 grid_warp() { return i64(blockIdx.x) * WARPS + warp(); }
 
+// Level 0's answer is a matrix of bits, with each row a whole number of 64-bit words.
+constexpr int WORD = 64;
+__device__ __forceinline__ i64 row_words(i64 size) { return (size + WORD - 1) / WORD; }
+__device__ __forceinline__ bool flag(const i64* row, i64 column) {
+    return row[column / WORD] >> (column % WORD) & 1;
+}
+
 // NaN marks an undefined test: it spreads through the arithmetic and fails every comparison.
 __device__ __forceinline__ double undefined() { return __longlong_as_double(0x7ff8000000000000LL); }
 
-// A key is the bits of r², which sort as r² does, with the sign of r in the lowest.
+// A key is the bits of r^2, which sort as r^2 does, with the sign of r in the lowest.
 __device__ __forceinline__ i64 to_key(double r2, bool negative) {
     return (__double_as_longlong(r2) & ~1LL) | negative;
 }

@@ -10,14 +10,14 @@ __device__ __forceinline__ Test given_one(double r_xy, double r_xk, double r_yk)
 
 // A block per row x, a thread per later column y. Appends the pairs left to `pairs`, in any order.
 extern "C" __global__ void __launch_bounds__(THREADS)
-sweep(const double* __restrict__ matrix, const unsigned char* __restrict__ dependent, i64 size,
+sweep(const double* __restrict__ matrix, const i64* __restrict__ dependent, i64 size,
       double bound, const int* __restrict__ strong, const double* __restrict__ strong_r,
       i64 first_row, int* __restrict__ pairs, u64* pair_count, u64* test_count) {
     const i64 x = first_row + blockIdx.x;
     const double* row = matrix + x * size;
     i64 tests = 0;
     for (i64 y = x + 1 + threadIdx.x; y < size; y += THREADS) {
-        bool left = dependent[x * size + y];
+        bool left = flag(dependent + x * row_words(size), y);
         for (int rank = 0; left && rank < STRONG; ++rank) {
             // x's neighbour costs a coalesced read of its row, and y's a lookup in x's cached row.
             const i64 of_x = rank * size + x, of_y = rank * size + y;
@@ -37,10 +37,10 @@ sweep(const double* __restrict__ matrix, const unsigned char* __restrict__ depen
 
 // A warp per pair: the key of its weakest test over all its neighbours, or of a separating one.
 //
-// k can bring r(x,y)² down to t only if r(x,k)² reaches (r(x,y)² - t) / (1 - t). The strong
-// neighbours give a t so low that little of row y is read, and nearby warps share row x.
+// k can bring r(x,y)^2 down to t only if r(x,k)^2 reaches (r(x,y)^2 - t) / (1 - t). The strong
+// neighbours give a t so low that little of row y is read.
 extern "C" __global__ void __launch_bounds__(THREADS)
-scan(const double* __restrict__ matrix, const unsigned char* __restrict__ dependent, i64 size,
+scan(const double* __restrict__ matrix, const i64* __restrict__ dependent, i64 size,
      double bound, const int* __restrict__ strong, const int* __restrict__ pairs, i64 pair_count,
      i64* __restrict__ keys, u64* test_count) {
     constexpr int IN_FLIGHT = 8;  // loads per lane between votes
@@ -48,6 +48,7 @@ scan(const double* __restrict__ matrix, const unsigned char* __restrict__ depend
     if (pair >= pair_count) return;
     const i64 x = pairs[2 * pair], y = pairs[2 * pair + 1];
     const double *x_row = matrix + x * size, *y_row = matrix + y * size;
+    const i64 *x_flags = dependent + x * row_words(size), *y_flags = dependent + y * row_words(size);
     const double r_xy = x_row[y];
 
     const int near = strong[lane() / 2 % STRONG * size + (lane() % 2 ? y : x)];
@@ -73,7 +74,7 @@ scan(const double* __restrict__ matrix, const unsigned char* __restrict__ depend
             const i64 k = start + i * WARP;
             const Test test = given_one(r_xy, r_xk[i], r_yk[i]);
             tests += test.defined;
-            if (test.reaches(from_key(weakest)) && (dependent[x * size + k] || dependent[y * size + k]))
+            if (test.reaches(from_key(weakest)) && (flag(x_flags, k) || flag(y_flags, k)))
                 weakest = test.key();
         }
     }

@@ -15,23 +15,31 @@ __device__ __forceinline__ int rank_in_warp(double value) {
 // needs no sort. Where there are too few, x stands in with r = 1, whose tests are undefined.
 extern "C" __global__ void __launch_bounds__(THREADS)
 marginal(const double* __restrict__ matrix, i64 size, double bound,
-         unsigned char* __restrict__ dependent, i64* __restrict__ degrees,
+         i64* __restrict__ dependent, i64* __restrict__ degrees,
          int* __restrict__ strong, double* __restrict__ strong_r) {
     const i64 x = grid_warp();
     if (x >= size) return;
     const double* row = matrix + x * size;
     i64 degree = 0, best = x;
     double best_r2 = 0;
-#pragma unroll 4
-    for (i64 y = lane(); y < size; y += WARP) {
-        const double r2 = row[y] * row[y];
-        const bool adjacent = r2 > bound && y != x;
-        dependent[x * size + y] = adjacent;
-        degree += adjacent;
-        if (adjacent && r2 > best_r2) {
-            best = y;
-            best_r2 = r2;
+#pragma unroll 2
+    for (i64 word = 0; word < row_words(size); ++word) {
+        const i64 low = word * WORD + lane(), columns[] = {low, low + WARP};
+        const double r[] = {columns[0] < size ? row[columns[0]] : 0,
+                            columns[1] < size ? row[columns[1]] : 0};
+        u64 flags = 0;
+#pragma unroll
+        for (int half = 0; half < 2; ++half) {
+            const double r2 = r[half] * r[half];
+            const bool adjacent = r2 > bound && columns[half] != x;
+            flags |= u64(__ballot_sync(ALL_LANES, adjacent)) << (half * WARP);
+            degree += adjacent;
+            if (adjacent && r2 > best_r2) {
+                best = columns[half];
+                best_r2 = r2;
+            }
         }
+        if (lane() == 0) dependent[x * row_words(size) + word] = i64(flags);
     }
     degree = warp_sum(degree);
     if (lane() == 0) degrees[x] = degree;

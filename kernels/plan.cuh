@@ -18,7 +18,7 @@ struct Job {
     const i64* binomials;  // C(n, k) at [k * binomial_width + n]
     i64 binomial_width;
     int general_level;
-    double bound;  // a set separates when r² is at most this
+    double bound;  // a set separates when r^2 is at most this
     i64* answers;
     i64 answer_width;
 

@@ -22,6 +22,8 @@ def _gpu_works():
     try:
         cupy = open_card().cupy
     except GpuUnavailableError:
+        if os.environ.get("GPUPC_REQUIRE_GPU"):
+            raise
         return False
     if os.environ.get("GPUPC_TEST_WITHOUT_POOL"):
         cupy.cuda.set_allocator(None)

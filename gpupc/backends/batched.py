@@ -18,6 +18,7 @@ from gpupc.backends.questions import (
 )
 from gpupc.citests.base import IndependenceTest, marginal_z
 from gpupc.runtime.arrays import Bools, Floats, Ints, ranges, spans
+from gpupc.runtime.bits import BitMatrix
 from gpupc.runtime.subsets import choose, unrank
 from gpupc.runtime.threads import Workers
 
@@ -48,7 +49,7 @@ class BatchedSearch:
 
     def marginal(self) -> Marginal:
         size = self.test.size
-        dependent = np.zeros((size, size), np.uint8)
+        dependent, degrees = BitMatrix.zeros(size), np.empty(size, np.int64)
         strong = np.empty((min(STRONG, size), size), np.int64)
         self.monitor.expect(size)
         for rows in spans(np.full(size, size), BATCH):
@@ -56,10 +57,11 @@ class BatchedSearch:
             x, y = np.nonzero(others)
             strength = np.zeros(others.shape)
             strength[others] = np.abs(marginal_z(self.test, x + rows.start, y))
-            dependent[rows] = ~(strength <= self.critical)
+            dependent.set_rows(rows, adjacent := ~(strength <= self.critical))
+            degrees[rows] = adjacent.sum(axis=1)
             strong[:, rows] = self._strongest(strength)
             self.monitor.advance(len(strength))
-        return Marginal(dependent, dependent.sum(axis=1, dtype=np.int64), (strong,))
+        return Marginal(dependent, degrees, (strong,))
 
     def _strongest(self, strength: Floats) -> Ints:
         """A column per row: its best neighbours, and then -1 if it has too few."""
@@ -99,9 +101,8 @@ class BatchedSearch:
         z = np.full(len(lo), np.nan)
         self.monitor.expect(float(marginal.degrees[nodes] @ targets.length))
         for part in spans(np.full(len(nodes), self.test.size), ROW_CELLS):
-            chosen = np.arange(part.start, part.stop)
-            candidates = neighbour_lists(marginal.dependent, nodes[chosen], 1)
-            self._weaken(Walk(1, nodes[chosen], candidates, targets.pick(chosen)), edges, z)
+            candidates = neighbour_lists(marginal.dependent, nodes[part])
+            self._weaken(Walk(1, nodes[part], candidates, targets.pick(part)), edges, z)
         return z
 
     def weakest(self, walk: Walk, edges: Ints, count: int) -> Floats:

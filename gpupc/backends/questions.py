@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpupc.runtime.arrays import Array, Bools, Bytes, Floats, Ints, offsets, ranges
+from gpupc.runtime.arrays import Array, Bools, Floats, Ints, offsets, ranges
+from gpupc.runtime.bits import BitMatrix
 
 STRONG = 16  # neighbours per variable that level 1 tries before it tries them all
 
@@ -20,7 +21,7 @@ class Lists(NamedTuple):
     def packed(cls, length: Ints, values: Ints) -> "Lists":
         return cls(offsets(length)[:-1], length, values)
 
-    def pick(self, chosen: Ints | Bools) -> "Lists":
+    def pick(self, chosen: slice | Ints | Bools) -> "Lists":
         return Lists(self.start[chosen], self.length[chosen], self.values)
 
     def slots(self) -> tuple[Ints, Ints]:
@@ -40,15 +41,15 @@ class Walk(NamedTuple):
     candidates: Lists
     targets: Lists
 
-    def pick(self, chosen: Ints | Bools) -> "Walk":
+    def pick(self, chosen: slice | Ints | Bools) -> "Walk":
         lists = self.candidates.pick(chosen), self.targets.pick(chosen)
         return Walk(self.level, self.nodes[chosen], *lists)
 
 
 class Marginal(NamedTuple):
-    """Level 0: a symmetric matrix that holds 1 for each dependent pair, and its row sums."""
+    """Level 0: a symmetric matrix that flags each dependent pair, and its row sums."""
 
-    dependent: Bytes
+    dependent: BitMatrix
     degrees: Ints
     aids: tuple[Array, ...]  # for the same search's level 1: each variable's strong neighbours
 
@@ -72,24 +73,17 @@ class Tally(NamedTuple):
         return cls(np.full((2, targets), np.nan), np.zeros((2, targets), np.int64))
 
 
-def neighbour_lists(survived: Bytes, nodes: Ints, level: int) -> Lists:
-    """The nodes' neighbours, in column order, as they stood when `level` began.
-
-    `survived[lo, hi]` is the number of levels that the pair came through. The lower triangle
-    knows about level 0 only, and says where it is worth looking in the upper one.
-    """
-    owner, neighbour = np.divmod(np.flatnonzero(survived[nodes] != 0), len(survived))
-    if level > 1:
-        node = nodes[owner]
-        stood = survived[np.minimum(node, neighbour), np.maximum(node, neighbour)] >= level
-        owner, neighbour = owner[stood], neighbour[stood]
+def neighbour_lists(dependent: BitMatrix, nodes: Ints) -> Lists:
+    """The nodes' neighbours after level 0, in column order."""
+    owner, neighbour = np.divmod(np.flatnonzero(dependent.rows(nodes)), len(dependent.words))
     return Lists.packed(np.bincount(owner, minlength=len(nodes)), neighbour)
 
 
-def upper_pairs(dependent: Bytes, rows: slice) -> tuple[Ints, Ints]:
+def upper_pairs(dependent: BitMatrix, rows: slice) -> tuple[Ints, Ints]:
     """The dependent pairs whose lower end is among these rows, sorted."""
-    lo, hi = np.nonzero(np.triu(dependent[rows], rows.start + 1))
-    return lo + rows.start, hi
+    lo, hi = np.divmod(np.flatnonzero(dependent.rows(rows)), len(dependent.words))
+    lo += rows.start
+    return lo[lo < hi], hi[lo < hi]
 
 
 def by_node(owners: Ints, values: Ints) -> tuple[Ints, Lists, Ints]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gpupc.backends.batched import BatchedSearch
-from gpupc.backends.cuda.search import SWEEP_PAIRS, CudaSearch
+from gpupc.backends.cuda.search import CudaSearch
 from gpupc.backends.cuda.startup import CupyMissingError, open_card
 from gpupc.backends.probe import probe
 from gpupc.citests.base import IndependenceTest
@@ -37,12 +37,11 @@ class Demand(NamedTuple):
     def what(self) -> str:
         return f"a search of {self.variables:,} variables"
 
-    def bytes(self, on_device: bool = False) -> int:
-        """A byte per pair, and unless they are given there, the correlations and unit columns."""
+    def bytes(self, on_device: bool = False) -> float:
+        """A bit per pair, and unless they are given there, the correlations and unit columns."""
         given = not self.fusable or (not self.rows and on_device == (self.device_id is not None))
-        return self.variables**2 + (
-            0 if given else 8 * self.variables * (self.variables + self.rows)
-        )
+        floats = 0 if given else self.variables * (self.variables + self.rows)
+        return self.variables**2 / 8 + 8 * floats
 
 
 @dataclass(frozen=True)
@@ -99,12 +98,12 @@ def _fastest(demand: Demand) -> Backend:
 
 def _cuda(demand: Demand) -> Backend:
     card = open_card(demand.device_id)
-    size, cells = demand.variables, demand.rows * demand.variables
-    # CuPy's temporaries: two more of the table, and a band of the matrix or level 1's pairs.
-    workspace = 16 * cells + min(8 * size**2, 8 * 4096 * size + 16 * SWEEP_PAIRS)
+    size, rows = demand.variables, demand.rows
+    # The table as it was uploaded, and temporaries: blocks of it, tiles, or level 1's pairs.
+    workspace = 8 * rows * size + min(32 * size * (size + rows), 2**30)
     with card.device:
         card.require_memory(demand.what, demand.bytes(on_device=True) + workspace)
-    require_memory(demand.what, size**2)
+    require_memory(demand.what, size**2 / 8 + 8 * size * min(rows, size))  # what a result keeps
     return Backend("cuda", partial(CudaSearch, card=card), card.cupy, card.device)
 
 

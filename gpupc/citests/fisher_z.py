@@ -39,7 +39,7 @@ class ColumnProducts:
 class FisherZ:
     matrix: Array
     rows: int
-    compact: ColumnProducts | None = None  # the same correlations, where that takes less room
+    compact: Array = None  # the same correlations, if they are at hand in a form cheaper to keep
 
     @property
     def size(self) -> int:

@@ -6,9 +6,10 @@ import numpy as np
 
 from gpupc.backends.batched import BatchedSearch, walk_tests
 from gpupc.backends.questions import Lists, Tally, Walk
+from gpupc.constraint.history import History
 from gpupc.constraint.sepsets import separating_sets
 from gpupc.graph.adjacency import Adjacency, Triples
-from gpupc.runtime.arrays import Bools, Bytes, Floats, Ints
+from gpupc.runtime.arrays import Bools, Floats, Ints
 
 # z² must differ by more than this, with the middle node and without it, for max-p to decide.
 MAX_P_MARGIN = 2.0
@@ -72,7 +73,7 @@ def _at_level(whole: Walk, level: int) -> Walk:
 
 
 def judge(
-    rule: str, tally: Tally, triples: Triples, search: BatchedSearch, survived: Bytes
+    rule: str, tally: Tally, triples: Triples, search: BatchedSearch, history: History
 ) -> Verdicts:
     with np.errstate(invalid="ignore"):  # an oracle's scores may both be infinite
         strength = tally.smallest[1] ** 2 - tally.smallest[0] ** 2
@@ -84,13 +85,13 @@ def judge(
     if rule == "conservative":
         ambiguous = (with_middle > 0) == (without > 0)
         return Verdicts(~ambiguous & (without > 0), ambiguous, strength)
-    colliders = ~_middle_in_sepset(triples, search, survived)
+    colliders = ~_middle_in_sepset(triples, search, history)
     return Verdicts(colliders, np.zeros_like(colliders), strength)
 
 
-def _middle_in_sepset(triples: Triples, search: BatchedSearch, survived: Bytes) -> Bools:
+def _middle_in_sepset(triples: Triples, search: BatchedSearch, history: History) -> Bools:
     inside = np.zeros(len(triples.m), bool)
-    levels = survived[triples.x, triples.y]
+    levels = history.survived(triples.x, triples.y)
     doubtful = levels > 1
     # A pair that went at level 1 needs its long search only if the middle node separates it.
     single = np.flatnonzero(levels == 1)
@@ -98,6 +99,6 @@ def _middle_in_sepset(triples: Triples, search: BatchedSearch, survived: Bytes) 
     doubtful[single] = np.abs(z) <= search.critical
     asked: Ints = np.flatnonzero(doubtful)
     search.monitor.expect(0.0)
-    for pairs, sets in separating_sets(search, survived, triples.x[asked], triples.y[asked]):
+    for pairs, sets in separating_sets(search, history, triples.x[asked], triples.y[asked]):
         inside[asked[pairs]] = (sets == triples.m[asked[pairs], None]).any(axis=1)
     return inside

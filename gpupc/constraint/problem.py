@@ -112,4 +112,6 @@ def _bind_correlation(given: Correlation, xp: Any, workers: Workers) -> tuple[Fi
     if len(variables.idle):
         matrix = matrix.copy() if matrix is given.matrix else matrix
         isolate(matrix, variables.idle)
+    elif on_host(given.matrix):
+        return FisherZ(matrix, given.n, given.matrix), variables
     return FisherZ(matrix, given.n), variables

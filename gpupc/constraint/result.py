@@ -89,11 +89,11 @@ class PCResult:
             raise ValueError(f"sepset takes two different variables, not {a!r} twice")
         ends = variables.copies.original[[self.graph.index(a), self.graph.index(b)]]
         lo, hi = np.sort(ends)[:, None]
-        if lo[0] == hi[0] or stage.survived[lo[0], hi[0]] > self.depth:
+        if lo[0] == hi[0] or stage.history.survived(lo, hi)[0] > self.depth:
             return None
         # Correlations made again from the columns may differ from the search's in the last digit.
         search = BatchedSearch(test, critical_z(self.alpha) * (1 + 1e-9), Workers())
-        found = separating_sets(search, stage.survived, lo, hi)
+        found = separating_sets(search, stage.history, lo, hi)
         return tuple(variables.names[member] for _, sets in found for member in sets[0])
 
     def __repr__(self) -> str:

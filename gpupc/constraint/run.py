@@ -29,7 +29,8 @@ def learn(data: Any, options: Options, colliders: str | None) -> PCResult:
     """Find the skeleton and, given a collider rule, orient it."""
     source = as_source(data)
     backend = choose_backend(options.backend, demand_of(source))
-    threads = options.threads or available_threads()
+    # CUDA's current device is a thread's own, so a GPU is driven from this one alone.
+    threads = 1 if backend.name == "cuda" else options.threads or available_threads()
     with backend.device, Workers(threads, Monitor(options.progress)) as workers:
         return _Run(source, backend, options, workers).learn(colliders)
 
@@ -88,7 +89,7 @@ class _Run:
                 if too_many := self._skeleton.make_room(walks.tests):
                     return too_many
                 search = self._skeleton.search
-                verdicts = judge(rule, walks.tally(search), triples, search, stage.survived)
+                verdicts = judge(rule, walks.tally(search), triples, search, stage.history)
         except OutOfTimeError:
             return Stop("time_limit")
         self._monitor.stop_at(math.inf)

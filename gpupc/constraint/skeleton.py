@@ -9,8 +9,9 @@ import numpy as np
 from gpupc.backends.batched import BATCH, ROW_CELLS, BatchedSearch
 from gpupc.backends.questions import Walk, by_node, upper_pairs
 from gpupc.citests.base import IndependenceTest, marginal_z
+from gpupc.constraint.history import History
 from gpupc.graph.adjacency import Adjacency
-from gpupc.runtime.arrays import Bools, Bytes, Floats, Ints, spans
+from gpupc.runtime.arrays import Bools, Floats, Ints, spans
 from gpupc.runtime.memory import require_memory
 from gpupc.runtime.monitor import OutOfTimeError
 from gpupc.runtime.subsets import choose
@@ -46,13 +47,9 @@ class Level(NamedTuple):
 
 @dataclass(frozen=True)
 class Stage:
-    """The skeleton after a whole level. An unfinished one leaves it as it was.
+    """The skeleton after a whole level."""
 
-    `survived[lo, hi]` counts the levels that a pair came through, so it gives the adjacency at
-    each of them, and any separating set can be found again from it.
-    """
-
-    survived: Bytes
+    history: History
     degrees: Ints
     levels: tuple[Level, ...]
     edges: Edges  # empty after level 0, which may leave a hundred million, until `with_edges`
@@ -70,7 +67,8 @@ class Stage:
         if len(self.edges.lo) == count:
             return self
         require_memory(f"listing the {count:,} edges that level 0 leaves", _EDGE_BYTES * count)
-        bands = [upper_pairs(self.survived, rows) for rows in spans(np.full(size, size), ROW_CELLS)]
+        cuts = spans(np.full(size, size), ROW_CELLS)
+        bands = [upper_pairs(self.history.dependent, rows) for rows in cuts]
         lo, hi = (np.concatenate(ends) for ends in zip(*bands, strict=True))
         return replace(self, edges=_with_marginal_z(test, lo, hi))
 
@@ -102,7 +100,7 @@ class SkeletonSearch:
         pairs, seconds = searched * (searched - 1) // 2, self.search.monitor.seconds["level 0"]
         record = Level(0, int(degrees.sum()) // 2, pairs, seconds)
         unlisted = _with_marginal_z(self.search.test, degrees[:0], degrees[:0])
-        self.stage = Stage(dependent, degrees, (record,), unlisted)
+        self.stage = Stage(History(dependent), degrees, (record,), unlisted)
         return self.stage
 
     def deepen(self, stage: Stage, max_depth: int | None) -> tuple[Stage, Stop | None]:
@@ -135,10 +133,9 @@ class SkeletonSearch:
                 edges = self._first_level()
             else:
                 edges = self._deeper_level(stage.edges, stage.degrees, level)
-            stage.survived[edges.lo, edges.hi] = level + 1
-        degrees = np.bincount(np.concatenate([edges.lo, edges.hi]), minlength=len(stage.degrees))
+        skeleton = Adjacency(len(stage.degrees), edges.lo, edges.hi)
         record = Level(level, len(edges.lo), self.search.tests - before, monitor.seconds[label])
-        return Stage(stage.survived, degrees, (*stage.levels, record), edges)
+        return Stage(stage.history.then(skeleton), skeleton.degrees, (*stage.levels, record), edges)
 
     def _first_level(self) -> Edges:
         lo, hi, z = self.search.first_level(self._marginal)

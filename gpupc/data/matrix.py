@@ -39,7 +39,7 @@ def correlate(columns: Array, workers: Workers) -> tuple[Array, Ints]:
     with _blas_threads(matrix, len(pieces), workers.threads):
         for top in range(0, count, height):
             add = partial(_add_product, matrix, columns[top : top + height], top > 0)
-            close = _over(pieces, add, matrix, workers)
+            close = _over(pieces, add, workers)
     return matrix, close
 
 
@@ -56,14 +56,10 @@ def _add_product(matrix: Array, rows: Array, started: bool, tile: Tile) -> Ints:
 
 def close_pairs(matrix: Array, workers: Workers) -> Ints:
     """The pairs that are at least near copies, a row each."""
-    return _over(tiles(matrix), lambda tile: _close_in(matrix[tile], tile), matrix, workers)
+    return _over(tiles(matrix), lambda tile: _close_in(matrix[tile], tile), workers)
 
 
-def _over(
-    pieces: list[Tile], work: Callable[[Tile], Ints], matrix: Array, workers: Workers
-) -> Ints:
-    if not on_host(matrix):  # the current device is a thread's own
-        workers = Workers(1, workers.monitor)
+def _over(pieces: list[Tile], work: Callable[[Tile], Ints], workers: Workers) -> Ints:
     return np.concatenate(workers.map(work, ((tile, 1) for tile in pieces)))
 
 

@@ -32,7 +32,7 @@ def unit_columns(table: Table, values: Array, workers: Workers) -> tuple[Array, 
 def _by_rows(work: Callable[[slice], Array], values: Array, workers: Workers) -> list[Array]:
     """Work on blocks of rows. They do not depend on the threads, so neither does any sum."""
     count, size = values.shape
-    height = max(512, 2**18 // size) if on_host(values) else count
+    height = max(512, (2**18 if on_host(values) else 2**25) // size)
 
     def quietly(rows: slice) -> Array:
         with np.errstate(all="ignore"):

@@ -49,10 +49,11 @@ def unique_names(labels: Iterable[Hashable]) -> tuple[Hashable, ...]:
 
 
 def as_table(data: Any) -> Table:
+    values = _frame_values(data) if is_frame(data) else _array_values(data)
+    if values.dtype.itemsize > 8 or not values.dtype.isnative:  # neither exists on a GPU
+        values = values.astype(np.float64)
     if is_frame(data):
-        names = unique_names(data.columns.tolist())
-        return Table(names, _frame_values(data), data.index)
-    values = _array_values(data)
+        return Table(unique_names(data.columns.tolist()), values, data.index)
     return Table(tuple(range(values.shape[1])), values)
 
 

@@ -2,13 +2,12 @@
 
 import sys
 from collections.abc import Iterator
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 Bools: TypeAlias = NDArray[np.bool_]
-Bytes: TypeAlias = NDArray[np.uint8]
 # Unsigned, so that compiled loops need not check for a negative index.
 Indices: TypeAlias = NDArray[np.uint32]
 Floats: TypeAlias = NDArray[np.float64]
@@ -57,4 +56,10 @@ def to_host(array: Array) -> Array:
 
 def move(array: Array, xp: Any) -> Array:
     """The array where `xp` computes, copied only if it is not there yet."""
-    return to_host(array) if xp is np else xp.asarray(array)
+    if xp is np or not on_host(array):
+        return to_host(array) if xp is np else array
+    # `asarray` would stage it in pinned memory, up to twice its size, and keep that.
+    order: Literal["C", "F"] = "F" if array.flags.f_contiguous else "C"
+    moved = xp.empty(array.shape, array.dtype, order=order)
+    moved.set(np.asarray(array, order=order))
+    return moved

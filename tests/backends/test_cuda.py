@@ -8,7 +8,7 @@ import pytest
 
 import gpupc
 from gpupc.backends.cuda import search
-from gpupc.backends.cuda.kernels import Kernel
+from gpupc.backends.cuda.kernels import Kernel, source_folder
 from tests.emulator import gpu_of
 from tests.results import named_edges, star
 
@@ -86,17 +86,22 @@ def test_a_card_that_answers_wrongly_is_not_trusted(emulate, monkeypatch):
 def test_too_large_for_the_card(emulate):
     gpu = gpu_of(emulate(free_bytes=4_000_000))
     data = gpupc.simulate(700, 50, seed=0).data
-    with pytest.raises(gpupc.TooLargeError, match=r"700 variables needs 0\.01 GB of GPU memory"):
+    with pytest.raises(gpupc.TooLargeError, match=r"700 variables needs 0\.02 GB of GPU memory"):
         gpupc.pc(data, backend="cuda")
     assert gpu.peak_bytes < 100_000
     with pytest.warns(gpupc.GpupcWarning, match="running on the CPU: .* GPU memory"):
         assert gpupc.pc(data).backend == "numba"
 
 
+def test_kernels_are_ascii():
+    # CuPy saves a source in the locale's encoding before compiling it.
+    assert {path.read_bytes().isascii() for path in source_folder().iterdir()} == {True}
+
+
 def test_launches_check_their_arguments(emulate):
     cupy = emulate()
     kernel = Kernel.load(cupy, "marginal")
-    matrix, outputs = cupy.eye(4), [cupy.empty(64, code) for code in ("u1", "i8", "i4", "f8")]
+    matrix, outputs = cupy.eye(4), [cupy.empty(64, code) for code in ("i8", "i8", "i4", "f8")]
     for wrong in (np.eye(4), matrix.astype("f4"), cupy.eye(8)[::2, ::2], 1.0):
         with pytest.raises(TypeError, match="argument 0 of marginal must be a contiguous device"):
             kernel(1, wrong, 4, 0.5, *outputs)

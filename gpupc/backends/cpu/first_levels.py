@@ -5,21 +5,21 @@ from typing import Any, NamedTuple
 from gpupc.backends.cpu.jit import inline, kernel
 from gpupc.backends.cpu.lanes import (
     WIDTH,
-    WORD,
     bits,
     count,
     from_key,
     gather,
     load,
     lowest,
-    nonzero_bytes,
     to_key,
     touch,
+    without_lowest,
 )
 from gpupc.backends.fused import PRUNING_SLACK, UNANSWERED
 from gpupc.backends.questions import STRONG
 from gpupc.data.copies import DETERMINED
-from gpupc.runtime.arrays import Bytes, Floats, Indices, Ints
+from gpupc.runtime.arrays import Floats, Indices, Ints
+from gpupc.runtime.bits import WORD
 
 
 @kernel
@@ -28,39 +28,37 @@ def marginal_rows(
     bound: float,
     first: int,
     stop: int,
-    dependent: Bytes,
+    dependent: Ints,
     degrees: Ints,
     strong: Indices,
     strong_r: Floats,
 ) -> None:
     """Level 0. Row x of `strong` comes in full of x, and leaves with x's best neighbours."""
     for x in range(first, stop):
-        degree = 0
-        for y in range(len(matrix)):
-            adjacent = matrix[x, y] * matrix[x, y] > bound
-            dependent[x, y] = adjacent
-            degree += adjacent
-        degrees[x] = degree - dependent[x, x]
-        dependent[x, x] = 0
-        _rank_neighbours(matrix, bound, x, strong, strong_r)
+        degrees[x], floor = 0, bound
+        for word in range(dependent.shape[1]):
+            others = ~(int(word == x // WORD) << (x % WORD))
+            dependent[x, word] = others & _beyond(matrix, x, word * WORD, bound)
+            degrees[x] += count(dependent[x, word])
+            contenders = others & _beyond(matrix, x, word * WORD, floor)
+            while contenders:
+                y, contenders = word * WORD + lowest(contenders), without_lowest(contenders)
+                if matrix[x, y] * matrix[x, y] > floor:
+                    floor = max(bound, _insert(strong, strong_r, x, y, matrix[x, y]))
 
 
 @inline
-def _rank_neighbours(
-    matrix: Floats, bound: float, x: int, strong: Indices, strong_r: Floats
-) -> None:
-    size, floor = len(matrix), bound
-    for start in range(0, size, WIDTH):
-        if start + WIDTH <= size:
-            r = load(matrix, (x, start))
-            contenders = bits(r * r >= floor)
-        else:
-            contenders = (1 << (size - start)) - 1
-        while contenders:
-            y = start + lowest(contenders)
-            contenders &= contenders - 1
-            if y != x and matrix[x, y] * matrix[x, y] > floor:
-                floor = max(bound, _insert(strong, strong_r, x, y, matrix[x, y]))
+def _beyond(matrix: Floats, x: int, start: int, r2: float) -> int:
+    """A bit for each column from `start` on, set where its squared correlation exceeds `r2`."""
+    word = 0
+    if start + WORD <= len(matrix):
+        for bit in range(0, WORD, WIDTH):
+            r = load(matrix, (x, start + bit))
+            word |= bits(r * r > r2) << bit
+    else:
+        for y in range(start, len(matrix)):
+            word |= int(matrix[x, y] * matrix[x, y] > r2) << (y - start)
+    return word
 
 
 @inline
@@ -84,7 +82,7 @@ def _given_one(r_xy: float, r_xk: Any, r_yk: Any) -> tuple[Any, Any, Any]:
 
 class FirstLevel(NamedTuple):
     matrix: Floats
-    dependent: Bytes
+    dependent: Ints
     strong: Indices  # [j, y] is y's j-th best neighbour
     strong_r: Floats
     bound: float
@@ -94,19 +92,18 @@ class FirstLevel(NamedTuple):
 def first_level_rows(job: FirstLevel, first: int, stop: int, found: Ints) -> tuple[int, int]:
     """Level 1 for the pairs x < y of these rows. Returns the numbers of survivors and tests.
 
-    Each survivor is a row (x, y, key) of `found`. Pairs are tracked as the bits of a word: a list
-    compacted in place would make each load wait for the test before it.
+    Each survivor is a row (x, y, key) of `found`.
     """
     survivors = tests = 0
     for x in range(first, stop):
         for start in range(0, len(job.matrix), WIDTH):  # in order: the sweep reads it at random
             touch(job.matrix, (x, start))
-        for start in range(x + 1, len(job.matrix), WORD):
+        for start in range(x & -WORD, len(job.matrix), WORD):
             left, swept = _sweep(job, x, start)
             tests += swept
             while left:
                 y = start + lowest(left)
-                left &= left - 1
+                left = without_lowest(left)
                 key, scanned = _scan(job, x, y)
                 tests += scanned
                 if from_key(key) > job.bound:
@@ -117,17 +114,12 @@ def first_level_rows(job: FirstLevel, first: int, stop: int, found: Ints) -> tup
 
 @inline
 def _sweep(job: FirstLevel, x: int, start: int) -> tuple[int, int]:
-    """x's neighbours y from `start` on that none of y's strong neighbours separates from it.
+    """x's later neighbours y, in one word, that none of y's strong neighbours separates.
 
     Trying those reads only row x, which is in the cache. x's own would each need another row.
     """
-    left = tests = 0
+    left, tests = job.dependent[x, start // WORD] & (-1 << max(x - start, 0)), 0
     whole = start + WORD <= len(job.matrix)
-    if whole:
-        left = nonzero_bytes(job.dependent, (x, start))
-    else:
-        for y in range(start, len(job.matrix)):
-            left |= int(job.dependent[x, y] != 0) << (y - start)
     for rank in range(STRONG):
         if not left:
             break
@@ -163,7 +155,7 @@ def _separated_one_by_one(job: FirstLevel, x: int, start: int, rank: int, untrie
     separated = 0
     while untried:
         bit = lowest(untried)
-        untried &= untried - 1
+        untried = without_lowest(untried)
         r_xy, k = job.matrix[x, start + bit], job.strong[rank, start + bit]
         r_yk = job.strong_r[rank, start + bit]
         separated |= int(_separates(job, r_xy, job.matrix[x, k], r_yk)) << bit
@@ -199,10 +191,10 @@ def _scan(job: FirstLevel, x: int, y: int) -> tuple[int, int]:
         unfetched = vectors
         while unfetched:
             touch(job.matrix, (y, start + lowest(unfetched) * WIDTH))
-            unfetched &= unfetched - 1
+            unfetched = without_lowest(unfetched)
         while vectors:
             key, tried = _weaker_among(job, x, y, start + lowest(vectors) * WIDTH, key)
-            vectors &= vectors - 1
+            vectors = without_lowest(vectors)
             tests += tried
     return key, tests
 
@@ -214,14 +206,14 @@ def _weaker_among(job: FirstLevel, x: int, y: int, start: int, key: int) -> tupl
     hits = bits(defined & (covariance * covariance <= from_key(key) * variances))
     while hits:
         key = _weaker(job, x, y, start + lowest(hits), key)
-        hits &= hits - 1
+        hits = without_lowest(hits)
     return key, count(bits(defined))
 
 
 @inline
 def _weaker(job: FirstLevel, x: int, y: int, k: int, key: int) -> int:
     """The key of the test given k, if k is a neighbour and that is the smaller."""
-    if job.dependent[x, k] or job.dependent[y, k]:
+    if (job.dependent[x, k // WORD] | job.dependent[y, k // WORD]) >> (k % WORD) & 1:
         return min(key, _key(job.matrix[x, y], job.matrix[x, k], job.matrix[y, k]))
     return key
 

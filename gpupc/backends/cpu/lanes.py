@@ -15,7 +15,6 @@ from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 WIDTH = 8
-WORD = 64
 
 # An intrinsic is written as its typing rule, whose parameters are not those of its calls.
 intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
@@ -65,6 +64,7 @@ _define(operator.mul, LANES, LANES, lambda ops, a, b: ops.fmul(a, b, flags=["con
 _define(operator.add, LANES, LANES, lambda ops, a, b: ops.fadd(a, b))
 _define(operator.truediv, LANES, LANES, lambda ops, a, b: ops.fdiv(a, b))
 _define(operator.le, LANES, MASK, lambda ops, a, b: ops.fcmp_ordered("<=", a, b))
+_define(operator.gt, LANES, MASK, lambda ops, a, b: ops.fcmp_ordered(">", a, b))
 _define(operator.ge, LANES, MASK, lambda ops, a, b: ops.fcmp_ordered(">=", a, b))
 _define(operator.eq, LANES, MASK, lambda ops, a, b: ops.fcmp_ordered("==", a, b))
 _define(operator.and_, MASK, MASK, lambda ops, a, b: ops.and_(a, b))
@@ -111,18 +111,6 @@ def store(context: Any, array: Any, index: Any, lanes: Any) -> Any:
         ops.store(value, ops.bitcast(at, _DOUBLES.as_pointer()), align=8)
 
     return _access(types.none, array, index, lanes, emit=emit)
-
-
-@intrinsic
-def nonzero_bytes(context: Any, array: Any, index: Any) -> Any:
-    """A word with a bit for each of the bytes from `array[index]` on, set where the byte is."""
-
-    def emit(ops: Any, at: Any) -> Any:
-        run = ir.VectorType(ir.IntType(8), WORD)
-        values = ops.load(ops.bitcast(at, run.as_pointer()), align=1)
-        return ops.bitcast(ops.icmp_unsigned("!=", values, run(None)), _INT64)
-
-    return _access(types.int64, array, index, emit=emit)
 
 
 @intrinsic
@@ -177,6 +165,12 @@ def count(context: Any, word: Any) -> Any:
 def lowest(context: Any, word: Any) -> Any:
     """The position of the lowest set bit."""
     return _primitive(types.int64, word, emit=lambda ops, w: ops.cttz(w, ir.IntType(1)(1)))
+
+
+@intrinsic
+def without_lowest(context: Any, word: Any) -> Any:
+    """`word & (word - 1)`, but wrapping at the sign bit, where Numba's subtraction is undefined."""
+    return _primitive(types.int64, word, emit=lambda ops, w: ops.and_(w, ops.sub(w, _INT64(1))))
 
 
 @intrinsic

@@ -12,6 +12,7 @@ from gpupc.backends.plan import Grain, Plan, Task
 from gpupc.backends.questions import STRONG, Marginal, Survivors, Walk
 from gpupc.citests.fisher_z import FisherZ
 from gpupc.runtime.arrays import Ints, spans
+from gpupc.runtime.bits import BitMatrix
 from gpupc.runtime.subsets import binomials
 from gpupc.runtime.threads import Workers
 
@@ -44,13 +45,13 @@ class NumbaSearch(FusedSearch):
 
     def marginal(self) -> Marginal:
         size, bound = self.test.size, self.bound(0)
-        dependent, degrees = np.empty((size, size), np.uint8), np.empty(size, np.int64)
+        dependent, degrees = BitMatrix.zeros(size), np.empty(size, np.int64)
         # A variable stands in for the neighbours that it lacks: those tests are undefined.
         strong = np.arange(size, dtype=np.uint32).repeat(STRONG).reshape(size, STRONG)
         strong_r = np.zeros((size, STRONG))
 
         def work(rows: slice) -> None:
-            outputs = dependent, degrees, strong, strong_r
+            outputs = dependent.words, degrees, strong, strong_r
             marginal_rows(self.test.matrix, bound, rows.start, rows.stop, *outputs)
 
         bands = self._bands(np.full(size, size), _LARGEST_TASK)
@@ -61,7 +62,7 @@ class NumbaSearch(FusedSearch):
     def first_level(self, marginal: Marginal) -> Survivors:
         size, bound = self.test.size, self.bound(1)
         strong, strong_r = marginal.aids
-        job = FirstLevel(self.test.matrix, marginal.dependent, strong, strong_r, bound)
+        job = FirstLevel(self.test.matrix, marginal.dependent.words, strong, strong_r, bound)
 
         def work(rows: slice) -> tuple[Ints, int]:
             found = np.empty((marginal.degrees[rows].sum(), 3), np.int64)

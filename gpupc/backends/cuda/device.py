@@ -30,6 +30,8 @@ class Card:
         return min(free, pool.get_limit() - pool.used_bytes()) if pool.get_limit() else free
 
     def require_memory(self, what: str, needed: float) -> None:
+        if needed > self.device.mem_info[0]:  # the pool's free memory may be in small pieces
+            self.cupy.get_default_memory_pool().free_all_blocks()
         if needed > (free := self.free_bytes()):
             raise shortage(what, needed, free, "GPU memory")
 

@@ -8,7 +8,8 @@ from gpupc.backends.fused import FusedSearch, Question
 from gpupc.backends.plan import Grain, Plan, Task
 from gpupc.backends.questions import STRONG, Marginal, Survivors, Walk
 from gpupc.citests.fisher_z import FisherZ
-from gpupc.runtime.arrays import Array, Ints, spans
+from gpupc.runtime.arrays import Array, Ints, move, spans
+from gpupc.runtime.bits import BitMatrix
 from gpupc.runtime.subsets import binomials
 from gpupc.runtime.threads import Workers
 
@@ -23,7 +24,7 @@ class CudaSearch(FusedSearch):
     def __init__(self, test: FisherZ, critical: float, workers: Workers, card: Card) -> None:
         super().__init__(test, critical, workers)
         self._card, self._cp = card, card.cupy
-        self._matrix = self._cp.asarray(test.matrix)
+        self._matrix = move(test.matrix, self._cp)
         self._test_count = self._cp.zeros(1, np.uint64)
         self._launch_tests = LAUNCH_SECONDS * card.tests_per_second
         self._grid = _BLOCKS_PER_MULTIPROCESSOR * card.multiprocessors
@@ -49,18 +50,18 @@ class CudaSearch(FusedSearch):
 
     def marginal(self) -> Marginal:
         cp, size = self._cp, self.test.size
-        dependent, degrees = cp.empty((size, size), np.uint8), cp.empty(size, np.int64)
+        dependent, degrees = cp.empty(BitMatrix.shape(size), np.int64), cp.empty(size, np.int64)
         strong = cp.empty((STRONG, size), np.int32), cp.empty((STRONG, size), np.float64)
         outputs = dependent, degrees, *strong
         self._kernel("marginal")(_blocks(size), self._matrix, size, self.bound(0), *outputs)
-        return Marginal(dependent.get(), degrees.get(), (dependent, *strong))
+        return Marginal(BitMatrix(dependent.get()), degrees.get(), (dependent, *strong))
 
     def first_level(self, marginal: Marginal) -> Survivors:
         self.monitor.expect(float(marginal.degrees.sum()))
         bands = spans(marginal.degrees, min(SWEEP_PAIRS, self._launch_tests / (2 * STRONG)))
         found = [self._first_level_rows(marginal, rows) for rows in bands]
         lo, hi, keys = (np.concatenate(column) for column in zip(*found, strict=True))
-        order = np.lexsort((hi, lo))
+        order = np.argsort(lo * self.test.size + hi)
         return self.survivors(lo[order], hi[order], keys[order])
 
     def _first_level_rows(self, marginal: Marginal, rows: slice) -> tuple[Ints, Ints, Ints]:
@@ -95,21 +96,21 @@ class CudaSearch(FusedSearch):
             *(cp.asarray(tags.astype(np.int64)), cp.asarray(table), table.shape[1]),
             *(level, self.bound(level), on_device, answers.shape[1]),
         )
+        room = self._card.free_bytes() // 2
         for task, progress in self.tasks(walk, plan, self._launch_tests):
-            queue, scratch = cp.full(1, task.first, np.uint64), self._scratch(task, level)
+            queue, scratch = cp.full(1, task.first, np.uint64), self._scratch(task, level, room)
             blocks, per_block = scratch.shape
             kernel(blocks, *job, queue, task.stop, scratch, per_block, self._test_count)
             self._wait(progress)
         found: Ints = on_device.get()
         return found
 
-    def _scratch(self, task: Task, level: int) -> Array:
+    def _scratch(self, task: Task, level: int, room: int) -> Array:
         """A row per thread block, laid out by walk.cuh. Huge neighbourhoods get fewer blocks."""
         per_warp = 4 * level * WARP + (level & ~1) * (task.degree + 1)
         gathered = task.degree * (WARP + 1) + 1
         per_block = -(-(gathered + WARPS * per_warp) // WARP) * WARP
-        affordable = max(self._card.free_bytes() // 2 // (8 * per_block), 1)
-        blocks = min(self._grid, task.stop - task.first, affordable)
+        blocks = min(self._grid, task.stop - task.first, max(room // (8 * per_block), 1))
         return self._cp.empty((blocks, per_block), np.float64)
 
 
