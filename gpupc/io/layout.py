@@ -36,7 +36,7 @@ def find_layout(first_lines: list[str], header: bool | None) -> Layout:
 
 def _filled(row: list[str]) -> int:
     """The row's length without empty cells at its end."""
-    return max((place for place, cell in enumerate(row, 1) if cell), default=0)
+    return next((place for place in range(len(row), 0, -1) if row[place - 1]), 0)
 
 
 def _split(lines: list[str]) -> tuple[str, list[list[str]]]:
