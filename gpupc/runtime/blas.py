@@ -5,11 +5,15 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from importlib.util import find_spec
 from typing import Any
 
 
 @cache
 def _libraries() -> Any:
+    """None in a checkout that is run uninstalled, as on a bare GPU machine. Only speed differs."""
+    if find_spec("threadpoolctl") is None:
+        return None
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController().select(user_api="blas")
@@ -29,7 +33,8 @@ class _Limit:
     @contextmanager
     def __call__(self, threads: int) -> Iterator[None]:
         with self._lock:
-            self._restores.append(_libraries().limit(limits=threads).restore_original_limits)
+            if (libraries := _libraries()) is not None:
+                self._restores.append(libraries.limit(limits=threads).restore_original_limits)
             self._users += 1
         try:
             yield
