@@ -20,6 +20,7 @@ from gpupc.io.row_labels import labels_rows, may_label_rows
 from gpupc.runtime.text import counted
 
 _SAMPLE_LINES = 12
+_DECIMAL_COMMA = r"^([-+]?\d*),(\d+(?:[eE][-+]?\d+)?)$"
 _DECOMPRESS: dict[str, Callable[[bytes], bytes]] = {
     ".gz": gzip.decompress,
     ".bz2": bz2.decompress,
@@ -72,6 +73,9 @@ def _cells(text: bytes, layout: Layout, decimal: str) -> pd.DataFrame:
         low_memory=False,
     ).copy()  # gathers the columns into one block, which makes a wide table quick to work with
     cells.index += layout.skipped + 1
+    if decimal == ",":  # in a column left as text, the error must not blame the sound numbers
+        for column in cells.select_dtypes(exclude=["number", "bool"]):
+            cells[column] = cells[column].replace(_DECIMAL_COMMA, r"\1.\2", regex=True)
     return cells
 
 

@@ -75,6 +75,7 @@ def test_gives_the_clean_table(read, content, left_out):
         (with_first_column("notes,", "ok,", "fine,", "bad,"), "'notes' is not numeric.*--drop"),
         ("a;b\n" + "7;8\n" * 20 + "784;1.747\n", "'1.747' could mark decimals or thousands"),
         ("a;b\n784;2,202\n5;6\n", "'2,202' could mark decimals or thousands"),
+        ("a;b\n0,5;414,0\n2,5;1.981,0\n", "'b' is not numeric: row 3 holds '1.981,0'"),
         ("a\tb\n1,234\t987\n12,000\t5\n", "decimals or thousands"),
         (CLEAN + "1,2,3\n" * 20 + "1,2,3,4\n", ": Expected 3 fields in line 25"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
