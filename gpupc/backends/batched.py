@@ -7,7 +7,6 @@ import numpy as np
 
 from gpupc.backends.questions import (
     STRONG,
-    Lists,
     Marginal,
     Survivors,
     Tally,
@@ -41,7 +40,7 @@ class BatchedSearch:
     def __init__(self, test: IndependenceTest, critical: float, workers: Workers) -> None:
         self.test, self.critical = test, critical
         self.workers, self.monitor = workers, workers.monitor
-        self.tests = 0  # the defined tests run so far
+        self.tests = 0  # run so far
 
     def suited_to(self, tests: float) -> "BatchedSearch":
         """The search to use for a step of this size."""
@@ -138,7 +137,7 @@ class BatchedSearch:
         tally = Tally.empty(len(middles))
         owner, slots = walk.targets.slots()
         middle = np.zeros(len(middles), np.int64)
-        middle[slots] = walk.candidates.values[walk.candidates.start[owner] + middles[slots]]
+        middle[slots] = walk.candidates.at(owner, middles[slots])
         for batch in self._batches(walk, lambda slots: np.zeros(len(slots), bool)):
             inside = (middle[batch.slots] == batch.sets.T).any(axis=0)
             cell, found = inside * len(middles) + batch.slots, np.abs(batch.z)
@@ -164,7 +163,9 @@ class BatchedSearch:
             done, length, left = done + length, 4 * length, left - counts
 
     def _batch(self, walk: Walk, owner: Ints, slots: Ints, ranks: Ints) -> _Batch:
-        members = _members(walk.candidates, owner, ranks, walk.level)
+        members = walk.candidates.at(
+            owner, unrank(ranks, walk.candidates.length[owner], walk.level)
+        )
         y = walk.targets.values[slots]
         valid = np.flatnonzero((members != y).all(axis=0))
         sets = members.take(valid, axis=1).T
@@ -176,12 +177,6 @@ class BatchedSearch:
         z = self.test.z(x, y, sets) if len(x) else np.empty(0)
         self.tests += len(z) - int(np.count_nonzero(np.isnan(z)))
         return z
-
-
-def _members(candidates: Lists, owner: Ints, ranks: Ints, level: int) -> Ints:
-    positions = unrank(ranks, candidates.length[owner], level)
-    members: Ints = candidates.values[candidates.start[owner] + positions]
-    return members
 
 
 def walk_tests(walk: Walk) -> float:

@@ -65,7 +65,7 @@ class FusedSearch(BatchedSearch, ABC):
         ranks, last = np.divmod(numbers[slots], degree)
         positions = np.vstack([unrank(ranks, degree - 1, walk.level - 1), last])
         sets = np.full((count, walk.level), -1)
-        sets[slots] = walk.candidates.values[walk.candidates.start[owner] + positions].T
+        sets[slots] = walk.candidates.at(owner, positions).T
         return sets
 
     def tally(self, walk: Walk, middles: Ints) -> Tally:

@@ -24,6 +24,11 @@ class Lists(NamedTuple):
     def pick(self, chosen: slice | Ints | Bools) -> "Lists":
         return Lists(self.start[chosen], self.length[chosen], self.values)
 
+    def at(self, lists: Ints, positions: Ints) -> Ints:
+        """The entries at these positions of these lists."""
+        entries: Ints = self.values[self.start[lists] + positions]
+        return entries
+
     def slots(self) -> tuple[Ints, Ints]:
         """For every entry of every list, the list's number and the entry's place in `values`."""
         return np.repeat(np.arange(len(self.length)), self.length), ranges(self.start, self.length)

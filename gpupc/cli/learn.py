@@ -41,7 +41,8 @@ def _check_before_reading(file: Path, output: Path | None, options: dict[str, An
 
 
 def _report(result: PCResult, output: Path | None) -> None:
-    show(summary(result))
+    edges = result.edges
+    show(summary(result, edges))
     if output is not None:
-        write_edges(edges := result.edges, output)
+        write_edges(edges, output)
         show(f"\nWrote {counted(len(edges), 'edge')} to {output}")

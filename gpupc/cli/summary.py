@@ -10,9 +10,9 @@ _SHOWN_EDGES = 25
 _LEVEL_FORMATS = {"edges": "{:,}".format, "tests": "{:,}".format, "seconds": "{:.3f}".format}
 
 
-def summary(result: PCResult) -> str:
+def summary(result: PCResult, edges: pd.DataFrame) -> str:
+    """`edges` is `result.edges`, which is made anew at each use and may have millions of rows."""
     levels = result.levels.to_string(index=False, formatters=_LEVEL_FORMATS, col_space=8)
-    edges = result.edges
     parts = [
         f"Backend: {result.backend}, alpha = {result.alpha:.3g}",
         levels,
@@ -34,8 +34,8 @@ def _graph(result: PCResult, edges: pd.DataFrame) -> str:
         lines.append(f"Most connected: {listing(hubs)}")
     if len(degrees) < len(names):
         lines.append(f"Without edges: {counted(len(names) - len(degrees), 'variable')}")
-    if len(result.conflicts):
-        lines.append(f"Dropped for clashing: {counted(len(result.conflicts), 'orientation')}")
+    if conflicts := len(result.conflicts):
+        lines.append(f"Dropped for clashing: {counted(conflicts, 'orientation')}")
     return "\n".join(lines)
 
 

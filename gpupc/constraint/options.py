@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 from typing import cast
 
 from gpupc.backends.selection import BACKENDS
+from gpupc.runtime.checks import is_whole
 
 COLLIDER_RULES = ("max_p", "majority", "conservative", "sepset")
 
@@ -44,6 +45,5 @@ def _require_number(
 
 
 def _require_whole(option: str, value: object, least: int) -> None:
-    is_whole = isinstance(value, Integral) and not isinstance(value, bool)
-    if value is not None and not (is_whole and cast(int, value) >= least):
+    if value is not None and not is_whole(value, least):
         raise ValueError(f"{option} must be a whole number of {least} or more, not {value!r}")

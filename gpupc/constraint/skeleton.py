@@ -60,6 +60,8 @@ class Stage:
 
     @cached_property
     def adjacency(self) -> Adjacency:
+        if self.depth:
+            return self.history.skeletons[-1]
         return Adjacency(len(self.degrees), self.edges.lo, self.edges.hi)
 
     def with_edges(self, test: IndependenceTest) -> "Stage":
@@ -132,7 +134,7 @@ class SkeletonSearch:
             if level == 1:
                 edges = self._first_level()
             else:
-                edges = self._deeper_level(stage.edges, stage.degrees, level)
+                edges = self._deeper_level(stage.edges, stage.adjacency, level)
         skeleton = Adjacency(len(stage.degrees), edges.lo, edges.hi)
         record = Level(level, len(edges.lo), self.search.tests - before, monitor.seconds[label])
         return Stage(stage.history.then(skeleton), skeleton.degrees, (*stage.levels, record), edges)
@@ -142,13 +144,12 @@ class SkeletonSearch:
         require_memory(f"listing the {len(lo):,} edges that level 1 leaves", _EDGE_BYTES * len(lo))
         return _with_marginal_z(self.search.test, lo, hi).weakened(z, 1)
 
-    def _deeper_level(self, edges: Edges, degrees: Ints, level: int) -> Edges:
-        ends = np.column_stack([edges.lo, edges.hi])
-        arcs = np.flatnonzero(degrees[ends.ravel()] > level)  # edge `arc // 2`, from either end
+    def _deeper_level(self, edges: Edges, skeleton: Adjacency, level: int) -> Edges:
+        arcs = np.flatnonzero(skeleton.degrees[skeleton.tails] > level)
         arcs = arcs[np.argsort(-np.abs(edges.z[arcs // 2]))]  # strong neighbours separate soonest
-        nodes, neighbours, order = by_node(ends.ravel()[arcs], ends.ravel()[arcs ^ 1])
+        nodes, neighbours, order = by_node(skeleton.tails[arcs], skeleton.tails[arcs ^ 1])
         walk = Walk(level, nodes, neighbours, neighbours)
-        z = self.search.weakest(walk, arcs[order] // 2, len(ends))
+        z = self.search.weakest(walk, arcs[order] // 2, len(edges.z))
         return edges.weakened(z, level).pick(~(np.abs(z) <= self.search.critical))
 
 

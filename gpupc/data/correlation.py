@@ -1,7 +1,6 @@
 """A correlation matrix that the user gives in place of a table, and its checks."""
 
 from collections.abc import Hashable, Iterable
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from gpupc.data.matrix import tiles
 from gpupc.data.table import Table, as_table, is_frame, unique_names
 from gpupc.runtime.arrays import Array, Ints, module_of, on_host, to_host
+from gpupc.runtime.checks import is_whole
 from gpupc.runtime.memory import require_memory
 
 _ASYMMETRY = 1e-6  # room for a matrix computed in float32
@@ -30,7 +30,7 @@ class Correlation:
     constant: Ints
 
     def __init__(self, matrix: Any, n: int, names: Iterable[Hashable] | None = None) -> None:
-        if not isinstance(n, Integral) or isinstance(n, bool) or n < 1:
+        if not is_whole(n, 1):
             raise ValueError(f"n must be the number of rows, a positive integer, not {n!r}")
         table = _square_table(matrix, names)
         require_memory("checking this matrix", 12 * on_host(matrix) * table.values.size)
@@ -44,8 +44,10 @@ class Correlation:
 
 
 def _square_table(matrix: Any, names: Iterable[Hashable] | None) -> Table:
-    labelled = is_frame(matrix) and set(matrix.index) == set(matrix.columns)
-    table = as_table(matrix.loc[matrix.columns] if labelled else matrix)
+    reordered = is_frame(matrix) and not matrix.index.equals(matrix.columns)
+    if reordered and set(matrix.index) == set(matrix.columns):
+        matrix = matrix.loc[matrix.columns]
+    table = as_table(matrix)
     rows, size = table.values.shape
     if rows != size:
         raise ValueError(f"a correlation matrix must be square, not {rows} x {size}")
@@ -73,8 +75,8 @@ def _normalised(table: Table) -> tuple[Array, Ints]:
             upper = matrix[down, across] * scale[down, None] * scale[across]
             lower = matrix[across, down].T * scale[down, None] * scale[across]
             _check_tile(upper, lower, table.names[down], table.names[across])
-        matrix[down, across] = (upper + lower) / 2
-        matrix[across, down] = ((upper + lower) / 2).T
+        mean = (upper + lower) / 2
+        matrix[down, across], matrix[across, down] = mean, mean.T
     xp.fill_diagonal(matrix, 1.0)
     return matrix, np.flatnonzero(variances == 0)
 

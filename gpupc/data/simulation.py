@@ -12,6 +12,7 @@ from gpupc.graph.edge_list import assemble
 from gpupc.graph.graph import Graph
 from gpupc.graph.marks import directed_marks
 from gpupc.runtime.arrays import Floats, Ints
+from gpupc.runtime.checks import is_whole
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -125,7 +126,7 @@ def _generator(seed: int | None) -> np.random.RandomState:
 
 
 def _require_count(option: str, value: object) -> None:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
+    if not is_whole(value, 1):
         raise ValueError(f"{option} must be a whole number of at least 1, not {value!r}")
 
 

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from gpupc.graph.names import listed
 from gpupc.runtime.arrays import Array, on_host
-from gpupc.runtime.text import counted, listing
+from gpupc.runtime.text import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -43,8 +44,8 @@ def is_frame(data: object) -> bool:
 def unique_names(labels: Iterable[Hashable]) -> tuple[Hashable, ...]:
     names = tuple(labels)
     if len(set(names)) < len(names):
-        repeated = [repr(name) for name, count in Counter(names).items() if count > 1]
-        raise ValueError(f"more than one column is named {listing(repeated)}")
+        repeated = [name for name, count in Counter(names).items() if count > 1]
+        raise ValueError(f"more than one column is named {listed(repeated)}")
     return names
 
 

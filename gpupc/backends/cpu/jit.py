@@ -17,8 +17,9 @@ _OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}, "_nrt": False}
 
 
 def _sources_digest() -> str:
-    backends = Path(__file__).parents[1]
-    sources = [*backends.glob("*.py"), *backends.glob("cpu/*.py"), *backends.glob("../data/*.py")]
+    """Of every folder that the loops take code or constants from."""
+    package, folders = Path(__file__).parents[2], ("backends", "data", "runtime")
+    sources = [path for folder in folders for path in (package / folder).rglob("*.py")]
     return hashlib.sha256(b"".join(map(Path.read_bytes, sorted(sources)))).hexdigest()[:12]
 
 

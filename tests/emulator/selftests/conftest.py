@@ -1,9 +1,9 @@
-import os
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from tests.conftest import missing
 from tests.emulator import TOOLS, available, gpu_of, make_cupy
 
 SAMPLES = Path(__file__).with_name("samples.cu").read_text()
@@ -25,8 +25,7 @@ class Bench:
 @pytest.fixture
 def make_bench():
     if not available():
-        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
-        give_up("needs Linux and g++ 12 or later with its sanitizers")
+        missing("Linux and g++ 12 or later with its sanitizers")
     return Bench
 
 
